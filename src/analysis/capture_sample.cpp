@@ -2,18 +2,18 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
+
+#include "trace/scope_paths.hpp"
 
 namespace wr::analysis {
 namespace {
 
 constexpr size_t kStretchBlocks = 32;
 constexpr size_t kStretchItems = 60'000;
-constexpr size_t kMostScopes = 10'000;
 constexpr size_t kFramesToJudge = 10;
 
 /// Returns the block after the stretch.
-size_t read_stretch(const trace::Capture& capture, size_t first, std::set<std::string>& scopes,
+size_t read_stretch(const trace::Capture& capture, size_t first, Suggestions& scopes,
                     std::vector<uint64_t>& frame_work) {
   std::map<uint64_t, uint64_t> work;
   trace::WorkBlock block;
@@ -22,9 +22,7 @@ size_t read_stretch(const trace::Capture& capture, size_t first, std::set<std::s
     capture.read_block(next++, block);
     items += block.site_of.size() + block.parts.size();
     for (const trace::BlockPart& part : block.parts) work[part.frame] += part.items + part.unlisted;
-    for (const trace::Scope& scope : block.scopes) {
-      if (scopes.size() < kMostScopes) scopes.insert({scope.name, scope.path});
-    }
+    add_scope_names(block, scopes);
   }
   for (const auto& [frame, count] : work) {
     const bool inner = frame != work.begin()->first && frame != work.rbegin()->first;
@@ -44,12 +42,20 @@ bool CaptureSample::frames_are_irregular() const {
 
 CaptureSample sample_capture(const trace::Capture& capture) {
   CaptureSample sample;
-  std::set<std::string> scopes;
+  Suggestions scopes;
   const size_t next = read_stretch(capture, 0, scopes, sample.frame_work);
   read_stretch(capture, std::max(next, capture.block_count() / 2), scopes, sample.frame_work);
-  sample.scopes.assign(scopes.begin(), scopes.end());
+  sample.scopes = scopes.names();
   std::sort(sample.frame_work.begin(), sample.frame_work.end());
   return sample;
+}
+
+void add_scope_names(const trace::WorkBlock& block, Suggestions& names) {
+  trace::ScopePaths paths(block.scopes);
+  for (uint32_t scope = 0; scope < block.scopes.size(); ++scope) {
+    names.add(block.scopes[scope].name);
+    names.add(paths.of(scope));
+  }
 }
 
 std::vector<std::string> pipeline_names(const trace::Capture& capture) {

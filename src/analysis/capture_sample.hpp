@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/nearest.hpp"
 #include "trace/capture.hpp"
 
 namespace wr::analysis {
@@ -19,6 +20,8 @@ struct CaptureSample {
 
 CaptureSample sample_capture(const trace::Capture& capture);
 
+/// Adds the names and the paths of the block's scopes.
+void add_scope_names(const trace::WorkBlock& block, Suggestions& names);
 std::vector<std::string> pipeline_names(const trace::Capture& capture);
 
 }  // namespace wr::analysis

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/frame_boundary.hpp"
 #include "shader/operations.hpp"
 #include "shader/rules.hpp"
 #include "shader/validation.hpp"
@@ -39,6 +40,7 @@ struct LintOptions {
   std::vector<std::string> ignored_rules;
   std::optional<double> peak_gflops;
   std::optional<double> peak_gbps;
+  FrameBoundary frame_boundary;
 };
 
 /// One work item that stands for a pipeline: that of median time among those of its costliest launch size.

@@ -10,6 +10,10 @@ namespace {
 
 /// Bounds the quadratic distance.
 constexpr size_t kComparedLength = 128;
+constexpr size_t kMostSuggestions = 10'000;
+constexpr size_t kMostSuggestionBytes = size_t{2} << 20;
+/// Nobody types a longer one.
+constexpr size_t kLongestSuggestion = 1024;
 
 std::string folded(std::string_view name) {
   std::string text;
@@ -38,6 +42,11 @@ size_t edit_distance(const std::string& a, const std::string& b) {
 }
 
 }  // namespace
+
+void Suggestions::add(const std::string& name) {
+  if (name.size() > kLongestSuggestion || names_.size() >= kMostSuggestions || bytes_ >= kMostSuggestionBytes) return;
+  if (names_.insert(name).second) bytes_ += name.size();
+}
 
 std::vector<std::string> nearest_names(std::string_view wanted, const std::vector<std::string>& names, size_t limit) {
   const std::string target = folded(wanted);

@@ -7,6 +7,7 @@
 #include "report/instrumentation.hpp"
 #include "report/range/range_report.hpp"
 #include "report/render.hpp"
+#include "trace/scope_paths.hpp"
 #include "trace/version.hpp"
 
 namespace wayrender {
@@ -48,6 +49,7 @@ void Capture::for_each_work(const std::function<void(const Work&)>& visit, Frame
   std::vector<std::string> pipelines;
   for (const Pipeline& pipeline : source_->capture.pipelines()) pipelines.push_back(pipeline.name());
   source_->capture.for_each_block(range, [&](const WorkBlock& block) {
+    ScopePaths paths(block.scopes);
     for (const BlockPart& part : block.parts) {
       if (!range.contains(part.frame)) continue;
       for (size_t item = part.first_item; item < size_t{part.first_item} + part.items; ++item) {
@@ -59,7 +61,7 @@ void Capture::for_each_work(const std::function<void(const Work&)>& visit, Frame
                   .kind = name_of(site.kind),
                   .duration = time_of(block.duration(item))};
         if (site.kind != WorkKind::batch) work.command = block.strings[site.command];
-        if (site.scope != kNone) work.scope = block.scopes[site.scope].path;
+        if (site.scope != kNone) work.scope = paths.of(site.scope);
         if (site.pipeline != kNone) work.pipeline = pipelines[site.pipeline];
         visit(work);
       }

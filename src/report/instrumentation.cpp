@@ -107,10 +107,13 @@ Object instrumentation_of(const Capture& capture) {
   const trace::Settings& settings = capture.settings();
   const trace::Instrumentation& done = capture.totals().instrumentation;
   Object boundaries;
-  for (const trace::BoundaryCount& count : done.boundaries) boundaries.set(name_of(count.boundary), count.frames);
+  for (const trace::BoundaryCount& count : done.boundaries) {
+    boundaries.set(capture.boundary_name(count.boundary), count.frames);
+  }
   return Object()
       .set("timing", name_of(settings.timing))
-      .set("frame_boundary", boundary_text(actual_boundary(capture), settings))
+      .set("frame_boundary", capture.division() != nullptr ? to_string(capture.division()->boundary)
+                                                           : boundary_text(actual_boundary(capture), settings))
       .set("sample", settings.sample)
       .set("frames", to_string(settings.frames))
       .set("statistics", done.statistics_queries > 0)

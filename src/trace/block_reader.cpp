@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "trace/scope_paths.hpp"
+
 namespace wr::trace {
 namespace {
 
@@ -16,8 +18,8 @@ class ScopeTree {
     if (!added) return entry->second;
     depths_.push_back(parent == kNone ? 1 : depths_[parent] + 1);
     require(depths_.back() <= kMaxScopeDepth, "scopes nest past the limit of 128");
-    scopes_.push_back({parent, name, parent == kNone ? name : scopes_[parent].path + '/' + name});
-    bytes_ += sizeof(Scope) + 2 * scopes_.back().path.size();
+    scopes_.push_back({parent, name});
+    bytes_ += sizeof(Scope) + name.size();
     require(bytes_ <= kMaxDecodedBytes, "its scopes take more than the limit of 256 MiB");
     return entry->second;
   }
@@ -159,14 +161,18 @@ void BlockReader::resolve_scopes(const std::vector<ScopeRecord>& records, WorkBl
   };
   ScopeTree tree(block.scopes);
   std::vector<uint32_t> resolved;
-  const auto scope = [&resolved](uint32_t record) {
+  block.labels.clear();
+  block.label_of_site.clear();
+  const auto scope_of = [&block](uint32_t label) { return label == kNone ? kNone : block.labels[label].scope; };
+  const auto label_of = [&resolved](uint32_t record) {
     require(record == kNone || record < resolved.size(), "a scope is missing");
     return record == kNone ? kNone : resolved[record];
   };
   for (const ScopeRecord& record : records) {
-    const uint32_t parent = scope(record.parent);
+    const uint32_t parent = label_of(record.parent);
     const bool leaked = record.serial != 0 && leaked_labels_.contains(record.serial);
-    resolved.push_back(leaked ? parent : tree.child(parent, text(record.name)));
+    resolved.push_back(leaked ? parent : static_cast<uint32_t>(block.labels.size()));
+    if (!leaked) block.labels.push_back({parent, tree.child(scope_of(parent), text(record.name)), record.serial});
   }
   for (Site& site : block.sites) {
     text(site.command);
@@ -174,7 +180,7 @@ void BlockReader::resolve_scopes(const std::vector<ScopeRecord>& records, WorkBl
     require(site.pipeline == kNone || site.pipeline < definitions_.pipelines.size(), "a pipeline is missing");
     require(!site.in_batch || (site.untimed != Unavailable::none && site.kind != WorkKind::batch),
             "a batch's member has an interval of its own");
-    site.scope = scope(site.scope);
+    site.scope = scope_of(block.label_of_site.emplace_back(label_of(site.scope)));
     if (site.scope == kNone && site.generated_scope != kNone) {
       site.scope = tree.child(kNone, text(site.generated_scope));
     }
@@ -241,5 +247,7 @@ std::vector<std::string> WorkBlock::scope_names(uint32_t scope) const {
   std::ranges::reverse(names);
   return names;
 }
+
+std::string WorkBlock::scope_path(uint32_t scope) const { return ScopePaths(scopes).of(scope); }
 
 }  // namespace wr::trace

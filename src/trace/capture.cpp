@@ -93,12 +93,30 @@ Capture::Contents::Contents(const std::string& path)
   }
 }
 
-Capture::Capture(const std::string& path) : contents_(std::make_unique<Contents>(path)) {}
+Capture::Capture(const std::string& path) : contents_(std::make_shared<Contents>(path)) {}
+Capture::Capture(std::shared_ptr<Contents> contents) : contents_(std::move(contents)) {}
 Capture::Capture(Capture&&) noexcept = default;
 Capture& Capture::operator=(Capture&&) noexcept = default;
 Capture::~Capture() = default;
 
 bool Capture::has_magic(std::string_view bytes) { return bytes.starts_with(bytes_of(kMagic)); }
+
+std::optional<Capture> Capture::divided_at(const Selector& boundary) const {
+  Capture divided(contents_);
+  auto division = std::make_unique<FrameDivision>(divided, contents_->blocks, boundary, contents_->progress);
+  if (division->facts().matches == 0) return std::nullopt;
+  // The layer saw each label open, so its division at the same scope is the better one.
+  const bool as_captured = boundary.kind == SelectorKind::scope && settings().boundary == Boundary::scope &&
+                           settings().boundary_scope == boundary.pattern;
+  if (!as_captured) divided.division_ = std::move(division);
+  return divided;
+}
+
+const DivisionFacts* Capture::division() const { return division_ ? &division_->facts() : nullptr; }
+
+std::string_view Capture::boundary_name(Boundary boundary) const {
+  return division_ && boundary == Boundary::scope ? name_of(division_->facts().boundary.kind) : name_of(boundary);
+}
 
 const std::string& Capture::path() const { return contents_->file.path(); }
 uint64_t Capture::file_bytes() const { return contents_->file.size(); }
@@ -109,11 +127,18 @@ const std::vector<Device>& Capture::devices() const { return contents_->definiti
 const std::vector<Queue>& Capture::queues() const { return contents_->definitions.queues; }
 const std::vector<Pipeline>& Capture::pipelines() const { return contents_->definitions.pipelines; }
 const std::vector<DeviceLoss>& Capture::device_losses() const { return contents_->definitions.device_losses; }
-const Checkpoint& Capture::totals() const { return contents_->totals; }
+const Checkpoint& Capture::totals() const { return division_ ? division_->totals() : contents_->totals; }
 
 size_t Capture::block_count() const { return contents_->blocks.blocks().all().size(); }
-FrameRange Capture::block_frames(size_t index) const { return contents_->blocks.blocks().all().at(index)->frames; }
-void Capture::read_block(size_t index, WorkBlock& block) const { contents_->blocks.read(index, block); }
+
+FrameRange Capture::block_frames(size_t index) const {
+  return division_ ? division_->block_frames(index) : contents_->blocks.blocks().all().at(index)->frames;
+}
+
+void Capture::read_block(size_t index, WorkBlock& block) const {
+  division_ ? division_->read(index, block) : contents_->blocks.read(index, block);
+}
+
 void Capture::on_progress(std::function<void(double)> report) { contents_->progress = std::move(report); }
 
 std::optional<size_t> Capture::block_of(uint64_t work) const {
@@ -123,8 +148,11 @@ std::optional<size_t> Capture::block_of(uint64_t work) const {
 
 void Capture::for_each_block(const FrameRange& frames, const std::function<void(const WorkBlock&)>& visit) const {
   const auto& all = contents_->blocks.blocks().all();
-  const auto first = std::ranges::partition_point(all, [&](const Chunk* at) { return at->frames.last < frames.first; });
-  const auto end = std::ranges::partition_point(all, [&](const Chunk* at) { return at->frames.first <= frames.last; });
+  const auto frames_of = [&](const Chunk* const& at) { return block_frames(static_cast<size_t>(&at - all.data())); };
+  const auto first = std::ranges::partition_point(
+      all, [&](FrameRange at) { return at.last < frames.first; }, frames_of);
+  const auto end = std::ranges::partition_point(
+      all, [&](FrameRange at) { return at.first <= frames.last; }, frames_of);
   WorkBlock block;
   for (auto at = first; at < end; ++at) {
     if (contents_->progress) contents_->progress(static_cast<double>(at - first) / static_cast<double>(end - first));
@@ -136,10 +164,14 @@ void Capture::for_each_block(const FrameRange& frames, const std::function<void(
 
 void Capture::for_each_host_span(const FrameRange& frames, const std::function<void(const HostSpan&)>& visit) const {
   ChunkFile& file = contents_->file;
+  const FrameRange captured = division_ ? division_->captured_frames(frames) : frames;
   for (const Chunk& chunk : file.chunks()) {
-    if (chunk.kind != ChunkKind::host || !chunk.frames.overlaps(frames)) continue;
-    for (const HostSpan& span : file.read<std::vector<HostSpan>>(chunk)) {
+    if (chunk.kind != ChunkKind::host || !chunk.frames.overlaps(captured)) continue;
+    for (HostSpan& span : file.read<std::vector<HostSpan>>(chunk)) {
       if (span.begin_ns > kMaxHostNs || span.duration_ns > kMaxHostNs) throw file.damaged(chunk, "a time is too large");
+      // A submission's own time lies inside the call that made it.
+      const uint64_t host_ns = span.begin_ns + (span.call == HostCall::submit ? span.duration_ns : 0);
+      if (division_) span.frame = division_->frame_at_time(host_ns);
       if (frames.contains(span.frame)) visit(span);
     }
   }

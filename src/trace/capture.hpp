@@ -15,6 +15,19 @@
 
 namespace wr::trace {
 
+class FrameDivision;
+
+/// As on a command line: `scope:PATTERN` or `pipeline:PATTERN`.
+std::string to_string(const Selector& selector);
+
+/// How a reader divided a capture into frames.
+struct DivisionFacts {
+  Selector boundary;
+  uint64_t matches = 0;  ///< How often the scope opened or the pipeline ran.
+  /// Submissions that begin as the open scope began. The capture can't show whether the scope opened again there.
+  uint64_t possible_reopenings = 0;
+};
+
 /// An open capture. Opening reads the definitions and the totals; all else is read when asked for, in bounded memory.
 /// Any call throws Error on a damaged file. Use one from one thread at a time.
 class Capture {
@@ -26,6 +39,16 @@ class Capture {
 
   /// Whether these first bytes of a file are those of a capture.
   static bool has_magic(std::string_view bytes);
+
+  /// The same file with other frames, numbered from 0, or nothing if the boundary matches no work. A frame begins at
+  /// each call of a matching pipeline, or where a matching scope opens, once the frame before has run a shader.
+  /// Blocks, totals, host spans and messages all give the new frames; `settings` still says what the layer was asked.
+  /// It reads all the work once, and shares the open file with this capture. Tools call analysis::open_capture.
+  std::optional<Capture> divided_at(const Selector& boundary) const;
+  /// Null if the frames are the layer's.
+  const DivisionFacts* division() const;
+  /// What ended a frame. A division ends its frames with Boundary::scope, which then reads `scope` or `pipeline`.
+  std::string_view boundary_name(Boundary boundary) const;
 
   const std::string& path() const;
   uint64_t file_bytes() const;
@@ -73,7 +96,10 @@ class Capture {
 
  private:
   struct Contents;
-  std::unique_ptr<Contents> contents_;
+  explicit Capture(std::shared_ptr<Contents> contents);
+
+  std::shared_ptr<Contents> contents_;
+  std::unique_ptr<FrameDivision> division_;
 };
 
 }  // namespace wr::trace

@@ -4,6 +4,7 @@
 
 #include "trace/block_reader.hpp"
 #include "trace/capture.hpp"
+#include "trace/frame_division.hpp"
 
 namespace wr::trace {
 

@@ -163,7 +163,12 @@ std::vector<Message> Capture::messages() const {
   }
   std::vector<Message> all;
   all.reserve(latest.size());
-  for (auto& entry : latest) all.push_back(std::move(entry.second));
+  for (auto& entry : latest) {
+    Message& message = all.emplace_back(std::move(entry.second));
+    if (!division_) continue;
+    message.frame =
+        message.work ? division_->frame_of_work(*message.work) : division_->frame_of_captured(message.frame);
+  }
   return all;
 }
 

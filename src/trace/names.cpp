@@ -1,7 +1,6 @@
 #include <array>
 
-#include "trace/definitions.hpp"
-#include "trace/work.hpp"
+#include "trace/capture.hpp"
 
 namespace wr::trace {
 namespace {
@@ -20,6 +19,8 @@ std::string_view name_of(Boundary boundary) {
 }
 
 std::string_view name_of(SelectorKind kind) { return pick(kind, std::array{"scope", "pipeline"}); }
+
+std::string to_string(const Selector& selector) { return std::string(name_of(selector.kind)) + ':' + selector.pattern; }
 
 std::string_view name_of(PipelineKind kind) { return pick(kind, std::array{"compute", "graphics", "ray_tracing"}); }
 

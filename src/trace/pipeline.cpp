@@ -21,7 +21,7 @@ ContentId pipeline_id(const std::vector<Stage>& stages) {
 }
 
 bool matches_pipeline(const std::string& pattern, const Pipeline& pipeline) {
-  return matches(pattern, pipeline.name()) || matches(pattern, pipeline.id.hex());
+  return wr::matches_pipeline(pattern, pipeline.name(), pipeline.id.hex());
 }
 
 }  // namespace wr::trace

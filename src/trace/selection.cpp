@@ -6,6 +6,24 @@
 #include "trace/error.hpp"
 
 namespace wr {
+namespace {
+
+constexpr const char* kHexDigits = "0123456789abcdef";
+/// Shorter runs of these digits are common in names, such as "add" and "fade".
+constexpr size_t kShortIdDigits = 8;
+constexpr size_t kIdDigitsBeforeGlob = 4;
+
+bool is_short_id(std::string_view text, std::string_view id) {
+  return text.size() >= kShortIdDigits && id.starts_with(text);
+}
+
+/// `bump`, of `bump@adbcdb13` where those digits begin the id.
+std::string_view without_short_id(std::string_view name, std::string_view id) {
+  const size_t at = name.rfind('@');
+  return at != std::string_view::npos && is_short_id(name.substr(at + 1), id) ? name.substr(0, at) : name;
+}
+
+}  // namespace
 
 FrameRange parse_frame_range(std::string_view text) {
   const auto refuse = [text](const char* why) {
@@ -33,6 +51,24 @@ std::string to_string(const FrameRange& range) {
 
 bool matches(const std::string& pattern, const std::string& name) {
   return pattern == name || fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+}
+
+bool matches_pipeline(const std::string& pattern, const std::string& name, const std::string& id) {
+  if (matches(pattern, name) || is_short_id(pattern, id)) return true;
+  if (pattern.find_first_not_of(kHexDigits) >= kIdDigitsBeforeGlob && matches(pattern, id)) return true;
+  return without_short_id(pattern, id) == without_short_id(name, id);
+}
+
+bool matches_command(const std::string& pattern, const std::string& command) {
+  return pattern.starts_with("vk") && matches(pattern, command);
+}
+
+std::string shell_word(std::string_view text) {
+  constexpr const char* kHarmless = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-+=.,:/@%";
+  if (!text.empty() && text.find_first_not_of(kHarmless) == std::string_view::npos) return std::string(text);
+  std::string quoted = "'";
+  for (const char letter : text) quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
+  return quoted + "'";
 }
 
 }  // namespace wr

@@ -33,4 +33,18 @@ inline bool matches_scope(const std::string& pattern, const std::string& name, c
   return matches(pattern, name) || matches(pattern, path);
 }
 
+/// Whether a pattern selects the pipeline with this name and this id of 32 digits. It may be:
+/// - the name, or a glob for it;
+/// - the id, 8 or more of its first digits, or a glob that begins with 4 or more;
+/// - `bump`, for the generated name `bump@adbcdb13`;
+/// - `bump@adbcdb13`, for a pipeline named `bump` whose id begins so.
+bool matches_pipeline(const std::string& pattern, const std::string& name, const std::string& id);
+
+/// For work that has no pipeline, which tables list by its command. Only a pattern that begins with `vk` can match, so
+/// that `*` still means all pipelines.
+bool matches_command(const std::string& pattern, const std::string& command);
+
+/// The text as one word of a POSIX shell, in quotes if it needs them.
+std::string shell_word(std::string_view text);
+
 }  // namespace wr

@@ -13,7 +13,13 @@ namespace wr::trace {
 struct Scope {
   uint32_t parent = kNone;  ///< An earlier scope of the block.
   std::string name;
-  std::string path;  ///< The names from the outermost, joined by '/'.
+};
+
+/// A label of the program. Labels with the same path share a Scope.
+struct BlockLabel {
+  uint32_t parent = kNone;  ///< An earlier label of the block.
+  uint32_t scope = kNone;
+  uint64_t serial = 0;  ///< As in ScopeRecord.
 };
 
 struct BlockPart : Part {
@@ -32,6 +38,8 @@ struct WorkBlock {
   std::vector<std::string> strings;
   std::vector<Scope> scopes;
   std::vector<Site> sites;
+  std::vector<BlockLabel> labels;
+  std::vector<uint32_t> label_of_site;  ///< The innermost, or kNone if the site's scope is a generated one.
   std::vector<BlockPart> parts;
   std::vector<FrameEnd> frame_ends;  ///< A frame's end is in the block with its last part, or in a later one.
 
@@ -44,6 +52,8 @@ struct WorkBlock {
   Measured<int64_t> duration(size_t item) const;
   /// The names from the outermost. Empty for kNone.
   std::vector<std::string> scope_names(uint32_t scope) const;
+  /// Those names, joined by '/'. For many scopes in turn, ScopePaths is faster.
+  std::string scope_path(uint32_t scope) const;
 };
 
 }  // namespace wr::trace

@@ -22,14 +22,6 @@ using Words = std::vector<std::string>;
 
 constexpr size_t kMostCopiedBytes = size_t{32} << 20;
 
-std::string shell_word(const std::string& word) {
-  constexpr const char* kHarmless = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-+=.,:/@%";
-  if (!word.empty() && word.find_first_not_of(kHarmless) == std::string::npos) return word;
-  std::string quoted = "'";
-  for (const char letter : word) quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-  return quoted + "'";
-}
-
 Words with_frames(Words words, const FrameRange& frames) {
   if (frames != FrameRange{}) words.insert(words.end(), {"--frames", to_string(frames)});
   return words;

@@ -128,7 +128,8 @@ class Linter {
       result_.inputs.push_back({path, nullptr, thresholds_for(nullptr)});
       add_module(path, LoadedShader(std::move(*bytes)));
     } else {
-      result_.inputs.push_back({path, std::make_shared<const trace::Capture>(path)});
+      result_.inputs.push_back(
+          {path, std::make_shared<const trace::Capture>(open_capture(path, options_.frame_boundary))});
       add_capture(*result_.inputs.back().capture);
     }
   }

@@ -168,7 +168,8 @@ Grouping::PipelineInfo& Grouping::pipeline_info(uint32_t pipeline) {
     const std::vector<trace::Selector>& selectors = selection_.named[i].selectors;
     for (uint32_t k = 0; k < selectors.size(); ++k) {
       if (selectors[k].kind != SelectorKind::pipeline) continue;
-      if (!matches(selectors[k].pattern, info.name) && !trace::matches_pipeline(selectors[k].pattern, source)) continue;
+      const std::string& pattern = selectors[k].pattern;
+      if (!matches_pipeline(pattern, info.name, info.id) && !trace::matches_pipeline(pattern, source)) continue;
       note_match(info.matches.emplace_back(Match{i, k}), info.name, info.id);
     }
   }
@@ -184,6 +185,20 @@ const Code& Grouping::code_of(uint32_t pipeline) {
     info.code = &codes_.try_emplace(key, std::move(code)).first->second;
   }
   return *info.code;
+}
+
+std::vector<Grouping::Match> Grouping::command_matches(const Site& site) {
+  const std::string command = work_name(site);
+  note_name(SelectorKind::pipeline, command);
+  std::vector<Match> found;
+  for (uint32_t i = 0; i < selection_.named.size(); ++i) {
+    const std::vector<trace::Selector>& selectors = selection_.named[i].selectors;
+    for (uint32_t k = 0; k < selectors.size(); ++k) {
+      if (selectors[k].kind != SelectorKind::pipeline || !matches_command(selectors[k].pattern, command)) continue;
+      note_match(found.emplace_back(Match{i, k}), command, "");
+    }
+  }
+  return found;
 }
 
 std::string Grouping::work_name(const Site& site) {
@@ -203,7 +218,7 @@ std::optional<Grouping::Match> Grouping::select(const Site& site) {
     }
   };
   if (site.scope != kNone) claim(scope_info(site.scope).matches);
-  if (site.pipeline != kNone) claim(pipeline_info(site.pipeline).matches);
+  claim(site.pipeline != kNone ? pipeline_info(site.pipeline).matches : command_matches(site));
   return chosen;
 }
 

@@ -85,6 +85,8 @@ class Grouping {
   const ScopeInfo& scope_info(uint32_t scope);
   PipelineInfo& pipeline_info(uint32_t pipeline);
   const Code& code_of(uint32_t pipeline);
+  /// Of work that has no pipeline.
+  std::vector<Match> command_matches(const trace::Site& site);
   std::string work_name(const trace::Site& site);
   std::optional<Match> select(const trace::Site& site);
   void note_match(const Match& match, const std::string& name, const std::string& id);

@@ -6,7 +6,7 @@
 namespace wr::report {
 namespace {
 
-Object frame_row(const analysis::Frame& frame) {
+Object frame_row(const trace::Capture& capture, const analysis::Frame& frame) {
   const Unavailable no_boundary = frame.settled ? Unavailable::budget : Unavailable::frame_not_closed;
   return Object()
       .set("index", frame.index)
@@ -17,13 +17,14 @@ Object frame_row(const analysis::Frame& frame) {
       .set("busy_ns", frame.busy_ns)
       .set("wall_ns", frame.wall_ns)
       .set("work", frame.work)
-      .set("boundary", frame.boundary ? Value(name_of(*frame.boundary)) : Value(no_boundary));
+      .set("boundary", frame.boundary ? Value(capture.boundary_name(*frame.boundary)) : Value(no_boundary));
 }
 
 /// One row for the whole run, since nothing tells its frames apart.
-Object lost_row(const FrameRange& lost) {
+Object lost_row(const trace::Capture& capture, const FrameRange& lost) {
   constexpr Unavailable kLost = Unavailable::budget;
-  return frame_row({.index = lost.first, .incomplete = true, .gpu_ns = kLost, .busy_ns = kLost, .wall_ns = kLost})
+  return frame_row(capture,
+                   {.index = lost.first, .incomplete = true, .gpu_ns = kLost, .busy_ns = kLost, .wall_ns = kLost})
       .set("work", kLost)
       .set("boundary", kLost)
       .set("last_index", lost.last);
@@ -49,8 +50,8 @@ Value busy_share(const Value& row) {
 Report frames_report(const trace::Capture& capture, const analysis::FrameSelection& selection) {
   const Stream frames{[&capture, range = existing_frames(capture, selection)](const Emit& emit) {
     analysis::for_each_frame(
-        capture, range, [&](const analysis::Frame& frame) { emit(frame_row(frame)); },
-        [&](const FrameRange& lost) { emit(lost_row(lost)); });
+        capture, range, [&](const analysis::Frame& frame) { emit(frame_row(capture, frame)); },
+        [&](const FrameRange& lost) { emit(lost_row(capture, lost)); });
   }};
   const std::vector<Column> columns{
       {"frame", "index", Unit::id},

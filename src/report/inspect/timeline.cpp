@@ -166,7 +166,7 @@ class Timeline {
   void write_frame(const trace::FrameEnd& end) {
     const Track track{kHostProcess, kFramesThread};
     const auto end_ns = static_cast<int64_t>(end.host_ns);
-    const Object args = Object().set("frame", end.frame).set("ended_by", name_of(end.boundary));
+    const Object args = Object().set("frame", end.frame).set("ended_by", capture_.boundary_name(end.boundary));
     if (end.wall_ns) {
       const auto wall_ns = static_cast<int64_t>(std::min(*end.wall_ns, end.host_ns));
       emit_(slice(fmt::format("Frame {}", end.frame), "frame", track, end_ns - wall_ns, wall_ns, args));

@@ -57,7 +57,7 @@ void add_part(Submission& submission, const WorkBlock& block, const BlockPart& p
     const auto [entry, added] = launch_of_site.try_emplace(block.site_of[item], submission.launches.size());
     if (added) {
       if (site.scope != trace::kNone && submission.scopes.size() < kMostNames) {
-        submission.scopes.insert(block.scopes[site.scope].path);
+        submission.scopes.insert(block.scope_path(site.scope));
       }
       if (site.pipeline != trace::kNone && submission.pipelines.size() < kMostNames) {
         submission.pipelines.insert(site.pipeline);

@@ -8,6 +8,7 @@
 #include "report/inspect/work_rows.hpp"
 #include "report/instrumentation.hpp"
 #include "trace/error.hpp"
+#include "trace/scope_paths.hpp"
 
 namespace wr::report {
 namespace {
@@ -16,58 +17,68 @@ using trace::Capture;
 using trace::WorkBlock;
 using Visit = std::function<void(const WorkBlock&, size_t item)>;
 
-constexpr size_t kMostSuggestedScopes = 10'000;
+bool selects_command(const WorkBlock& block, const trace::Site& site, const std::string& pattern) {
+  return site.pipeline == trace::kNone && matches_command(pattern, block.strings[site.command]);
+}
 
 std::vector<bool> selected_sites(const WorkBlock& block, const WorkOptions& options,
                                  const std::vector<bool>& pipelines) {
-  std::vector<bool> scopes;
-  for (const trace::Scope& scope : block.scopes) {
-    const auto is_match = [&](const std::string& pattern) { return matches_scope(pattern, scope.name, scope.path); };
-    scopes.push_back((scope.parent != trace::kNone && scopes[scope.parent]) ||
-                     std::any_of(options.scopes.begin(), options.scopes.end(), is_match));
-  }
+  const std::vector<uint32_t> scopes = trace::outermost_matches(block, options.scopes);
   std::vector<bool> sites;
   for (const trace::Site& site : block.sites) {
+    const auto is_command = [&](const std::string& pattern) { return selects_command(block, site, pattern); };
     const bool named = (options.scopes.empty() && options.pipelines.empty()) ||
-                       (site.scope != trace::kNone && scopes[site.scope]) ||
-                       (site.pipeline != trace::kNone && pipelines[site.pipeline]);
+                       (site.scope != trace::kNone && scopes[site.scope] != trace::kNone) ||
+                       (site.pipeline != trace::kNone && pipelines[site.pipeline]) ||
+                       std::ranges::any_of(options.pipelines, is_command);
     sites.push_back(named &&
                     (options.kinds.empty() || std::count(options.kinds.begin(), options.kinds.end(), site.kind) > 0));
   }
   return sites;
 }
 
-/// Throws Error if a pattern matches none.
-std::vector<bool> selected_pipelines(const Capture& capture, const std::vector<std::string>& patterns) {
+/// Leaves the patterns that match no pipeline.
+std::vector<bool> select_pipelines(const Capture& capture, std::vector<std::string>& patterns) {
   std::vector<bool> selected(capture.pipelines().size());
-  for (const std::string& pattern : patterns) {
+  std::erase_if(patterns, [&](const std::string& pattern) {
     bool any = false;
     for (size_t index = 0; index < selected.size(); ++index) {
       if (matches_pipeline(pattern, capture.pipelines()[index])) selected[index] = any = true;
     }
-    if (any) continue;
-    throw Error(fmt::format("--pipeline '{}' matches no pipeline; {}", pattern,
-                            analysis::describe_nearest(pattern, analysis::pipeline_names(capture))));
-  }
+    return any;
+  });
   return selected;
 }
 
-/// Reads only as far as the first match of each.
-void require_scopes(const Capture& capture, const FrameRange& frames, std::vector<std::string> patterns) {
-  std::set<std::string> names;
+/// Throws Error if a pattern matches nothing. Reads only as far as the first match of each.
+void require_matches(const Capture& capture, const FrameRange& frames, std::vector<std::string> scopes,
+                     std::vector<std::string> commands) {
+  analysis::Suggestions scope_names;
+  std::set<std::string> command_names;
   WorkBlock block;
-  for (size_t index = 0; index < capture.block_count() && !patterns.empty(); ++index) {
+  for (size_t index = 0; index < capture.block_count() && !(scopes.empty() && commands.empty()); ++index) {
     if (!capture.block_frames(index).overlaps(frames)) continue;
     capture.read_block(index, block);
-    for (const trace::Scope& scope : block.scopes) {
-      std::erase_if(patterns,
-                    [&](const std::string& pattern) { return matches_scope(pattern, scope.name, scope.path); });
-      if (names.size() < kMostSuggestedScopes) names.insert({scope.name, scope.path});
+    std::erase_if(scopes, [&](const std::string& pattern) {
+      return std::ranges::any_of(trace::outermost_matches(block, {pattern}),
+                                 [](uint32_t match) { return match != trace::kNone; });
+    });
+    if (!scopes.empty()) analysis::add_scope_names(block, scope_names);
+    for (const trace::Site& site : block.sites) {
+      if (site.pipeline != trace::kNone || site.kind == trace::WorkKind::batch) continue;
+      std::erase_if(commands, [&](const std::string& pattern) { return selects_command(block, site, pattern); });
+      command_names.insert(block.strings[site.command]);
     }
   }
-  if (patterns.empty()) return;
-  throw Error(fmt::format("--scope '{}' matches no scope; {}", patterns.front(),
-                          analysis::describe_nearest(patterns.front(), {names.begin(), names.end()})));
+  if (!commands.empty()) {
+    std::vector<std::string> names = analysis::pipeline_names(capture);
+    names.insert(names.end(), command_names.begin(), command_names.end());
+    throw Error(fmt::format("--pipeline '{}' matches no pipeline; {}", commands.front(),
+                            analysis::describe_nearest(commands.front(), names)));
+  }
+  if (scopes.empty()) return;
+  throw Error(fmt::format("--scope '{}' matches no scope; {}", scopes.front(),
+                          analysis::describe_nearest(scopes.front(), scope_names.names())));
 }
 
 struct Query {
@@ -150,9 +161,9 @@ Report work_report(const Capture& capture, const WorkOptions& options) {
   if (options.top > WorkOptions::kMaxTop) {
     throw Error(fmt::format("--top is limited to {}; leave it out to list all work", WorkOptions::kMaxTop));
   }
-  const Query query{capture, options, existing_frames(capture, options.frames),
-                    selected_pipelines(capture, options.pipelines)};
-  require_scopes(capture, query.frames, options.scopes);
+  std::vector<std::string> commands = options.pipelines;
+  const Query query{capture, options, existing_frames(capture, options.frames), select_pipelines(capture, commands)};
+  require_matches(capture, query.frames, options.scopes, commands);
   const Stream work{
       [query](const Emit& emit) { query.options.top > 0 ? query.emit_longest(emit) : query.emit_all(emit); }};
   return {.document = document("work").set("work", work),

@@ -39,8 +39,8 @@ std::set<std::string> facts_of(const Capture& capture) {
       const uint64_t id = block.first_work + item;
       const Site& site = block.site(item);
       facts.insert(fmt::format("work {} frame {} {} in {} with {}", id, block.part_of(item).frame,
-                               capture.pipelines().at(site.pipeline).name(),
-                               site.scope == kNone ? "" : block.scopes[site.scope].path, encode(capture.state(id))));
+                               capture.pipelines().at(site.pipeline).name(), block.scope_path(site.scope),
+                               encode(capture.state(id))));
       if (block.duration_ns[item] != WorkBlock::kNoTime) {
         facts.insert(fmt::format("time {}: {} from {}", id, block.duration_ns[item], block.start_ns[item]));
       }
