@@ -4,6 +4,7 @@
 
 #include "layer/output/scribe.hpp"
 #include "layer/state/layouts.hpp"
+#include "trace/sampling.hpp"
 
 namespace wr::layer {
 
@@ -19,7 +20,9 @@ struct Profiler {
   void begin_output();
   /// Claims a file even without work, and returns once all that was posted is in it.
   void save_now();
-  bool samples(uint64_t frame) const { return frame % settings.sample == 0; }
+  bool samples(uint64_t frame) const {
+    return frame < settings.frames.first || trace::is_sampled(frame - settings.frames.first, settings.sample);
+  }
   /// Whether a command buffer that is begun now, for one submission, is to get stamps.
   bool instruments_now() const;
   void saw_recorded_ahead(uint64_t frames);

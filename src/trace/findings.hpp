@@ -56,7 +56,11 @@ struct Message {
   std::optional<uint64_t> work;
   std::optional<uint32_t> pipeline;
   std::vector<std::string> scope;  ///< The labels that its command buffer had open, if it came during recording.
-  WR_FIELDS(serial, source, severity, id, text, count, frame, work, pipeline, scope)
+  /// The validation layer's whole message. If it is set, `text` is empty, and readers derive the text from this one.
+  /// They also decide whether it is a finding, a gap or about the set-up: the layer stores every warning and error, and
+  /// the greeting as an `info`, with the source `validation`, and what a shader printed with the source `printf`.
+  std::string raw;
+  WR_FIELDS(serial, source, severity, id, text, count, frame, work, pipeline, scope, raw)
 };
 
 }  // namespace wr::trace

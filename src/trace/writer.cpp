@@ -140,7 +140,7 @@ void Writer::add_dump(Dump dump, std::string_view bytes) {
 }
 
 void Writer::add_message(Message message) {
-  loose_bytes_ += sizeof message + message.text.size();
+  loose_bytes_ += sizeof message + message.text.size() + message.raw.size();
   messages_.push_back(std::move(message));
 }
 

@@ -19,6 +19,26 @@ def test_every_way_of_waiting_ends_a_frame(exact, how):
     assert taken.instrumentation["frame_boundary"] == "wait"
 
 
+@pytest.mark.parametrize("how", ["query", "query-poll", "event"])
+def test_waiting_through_a_query_or_an_event_ends_a_frame(capture, how):
+    # Validation does not take these for a proof that the command buffer has finished.
+    taken = capture(f"frames frames=12 reuse simultaneous wait={how}", validate=False)
+    assert [frame["work"] for frame in taken.frames] == [4] * 12
+
+
+def test_windows_that_present_in_turn_share_a_frame(capture):
+    taken = capture("two-windows", validate=False)
+    assert [(item["frame"], item["pipeline"]["name"]) for item in taken.work] == [
+        (frame, name) for frame in range(12) for name in ("scene", "panel")]
+    assert taken.counts("frames", "presents") == (12, 24)
+
+
+@pytest.mark.parametrize("valid_bits", [64, 36])
+def test_a_clock_that_steps_back_loses_that_frames_times(exact, valid_bits):
+    taken = exact("frames frames=3", step_back_at=8, valid_bits=valid_bits)
+    assert taken.times() == [5, 20, 30, 7, *["bad_timestamps"] * 4, 5, 20, 30, 7]
+
+
 def test_a_wait_for_transfers_alone_ends_no_frame(exact):
     assert [frame["work"] for frame in exact("secondaries").frames] == [7, 1]
     assert exact("odd-submits").counts("frames", "submissions") == (1, 4)

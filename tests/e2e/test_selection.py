@@ -155,21 +155,21 @@ def test_isolation_is_only_for_selected_work(exact):
 @pytest.mark.parametrize("options, times", [
     ("--frames 4..5", [5, 6]),
     ("--frames 1..2", [2, 3]),
-    ("--sample 4", [1, 2, *["sampled_out"] * 3, 6, *["sampled_out"] * 2])])
+    ("--sample 4", [1, 2, *["sampled_out"] * 5, 8])])
 def test_work_may_be_recorded_a_frame_before_it_runs(exact, options, times):
     assert exact("recorded-ahead", *options.split()).times() == times
 
 
 def test_sampled_out_frames_get_no_stamps(exact):
     taken = exact("frames frames=7", "--sample", 3)
-    assert [frame["gpu_ns"] for frame in taken.frames] == [62000, None, None] * 2 + [62000]
+    assert [frame["gpu_ns"] for frame in taken.frames] == [62000, None, None, None, 62000, None, 62000]
     assert taken.times()[:8] == [5, 20, 30, 7, *["sampled_out"] * 4]
     assert (taken.instrumentation["timestamps_written"], taken.counts("dispatches", "dropped")) == (15, (28, 0))
 
 
 def test_a_reusable_command_buffer_keeps_its_stamps(exact):
     taken = exact("frames reuse", "--sample", 3)
-    assert [frame["gpu_ns"] for frame in taken.frames][::3] == [62000] * 2
+    assert [frame["gpu_ns"] for frame in taken.frames][::4] == [62000] * 2
     assert taken.instrumentation["reusable_stamped"] == 4 * 5
     assert taken.warns_of("keeps its stamps")
 

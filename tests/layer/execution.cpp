@@ -126,8 +126,8 @@ class Player {
     advance(op, slots, SlotState::reset, SlotState::written, "slot_not_reset");
     // A driver may leave the stamps of all views but the first at zero.
     for (auto& slot : slots) slot.ticks = 0;
+    if (++account_.totals["timestamps"] == stage().step_back_at) device_.clock -= 100 * kTicksPerUnit;
     slots.front().ticks = bits < 64 ? device_.clock % (uint64_t{1} << bits) : device_.clock;
-    ++account_.totals["timestamps"];
     sequence_.push_back("stamp");
   }
 

@@ -19,6 +19,7 @@ const Stage& stage() {
                                             .clock = text("CLOCK"),
                                             .clock_start = number("CLOCK_START", "1000000"),
                                             .barrier_ticks = number("BARRIER_TICKS"),
+                                            .step_back_at = number("STEP_BACK_AT"),
                                             .valid_bits = static_cast<uint32_t>(number("VALID_BITS", "64")),
                                             .period = std::stof(text("PERIOD", "1")),
                                             .queues = text("QUEUES"),

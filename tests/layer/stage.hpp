@@ -14,6 +14,7 @@ struct Stage {
   std::string clock;
   uint64_t clock_start = 0;
   uint64_t barrier_ticks = 0;
+  uint64_t step_back_at = 0;  ///< Just before the timestamp of this number, from 1, the clock loses 100 units.
   uint32_t valid_bits = 64;
   float period = 1;
 

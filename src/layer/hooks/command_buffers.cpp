@@ -141,11 +141,13 @@ void create_query_pool(Device& device, const VkQueryPoolCreateInfo* info, Alloca
 }
 
 void destroy_query_pool(Device& device, VkQueryPool pool) {
+  device.completion.forget_signals(handle_bits(pool));
   device.objects.statistics_pools.exchange(handle_bits(pool), 0);
 }
 
 template <bool Active>
-void query(Recorder& recorder, VkQueryPool pool) {
+void query(Recorder& recorder, VkQueryPool pool, uint32_t index) {
+  if (!Active) recorder.add_signal({handle_bits(pool), index, index});
   if (recorder.device().objects.statistics_pools.find(handle_bits(pool)) != 0) recorder.set_program_statistics(Active);
 }
 

@@ -195,6 +195,10 @@ class WrappedCall {
     }
     const uint64_t work = total_of(wrapping_.submission->work);
     results_ = wrapping_.flight.results;
+    for (const auto& recording : wrapping_.flight.recordings) {
+      for (const HostSignal& signal : recording->signals)
+        device_.completion.will_signal(signal, queue_, queue_.launched() + 1);
+    }
     const uint64_t serial = queue_.launch(std::move(wrapping_.flight), work > 0);
     launched_ = true;
     if (program_fence_ != VK_NULL_HANDLE) device_.completion.will_signal(program_fence_, queue_, serial);
@@ -268,7 +272,12 @@ struct Present {
     const uint64_t frame = journal.frame();
     const uint64_t begin_ns = journal.now_ns();
     if (device.profiler.settings.frames.contains(frame)) ++device.profiler.counters.presents;
-    guarded(device, [&] { journal.mark(trace::Boundary::present); });
+    guarded(device, [&] {
+      std::vector<uint64_t> swapchains;
+      for (VkSwapchainKHR one : array_of(info->pSwapchains, info->swapchainCount))
+        swapchains.push_back(handle_bits(one));
+      journal.present(swapchains);
+    });
     const VkResult result = next(info);
     guarded(device, [&] { journal.add_span(trace::HostCall::present, frame, begin_ns); });
     return device.check(result, Next::kName);

@@ -96,6 +96,55 @@ struct WaitIdle {
   }
 };
 
+/// Queries and events end a frame as fences do: a wait always, and a poll only if it shows all work reached.
+void observe_signal(Device& device, const HostSignal& signal, bool blocks, uint64_t frame, uint64_t begin_ns) {
+  const Completion::Seen seen = device.completion.saw(signal);
+  if (seen == Completion::Seen::nothing_new) return;
+  Journal& journal = device.profiler.journal;
+  if (blocks || seen == Completion::Seen::all_work) journal.mark(trace::Boundary::wait);
+  if (blocks) journal.add_span(trace::HostCall::wait, frame, begin_ns);
+}
+
+struct ReadQueries {
+  template <class Next>
+  VkResult operator()(Device& device, Next next, VkQueryPool pool, uint32_t first, uint32_t count, size_t size,
+                      void* data, VkDeviceSize stride, VkQueryResultFlags flags) const {
+    const bool blocks = (flags & VK_QUERY_RESULT_WAIT_BIT) != 0;
+    const uint64_t frame = device.profiler.journal.frame();
+    const uint64_t begin_ns = device.profiler.journal.now_ns();
+    const VkResult result = next(pool, first, count, size, data, stride, flags);
+    if (result == VK_SUCCESS && count > 0) {
+      guarded(device, [&] {
+        observe_signal(device, {handle_bits(pool), first, first + count - 1}, blocks, frame, begin_ns);
+      });
+    }
+    return device.check(result, Next::kName);
+  }
+};
+
+struct PollEvent {
+  template <class Next>
+  VkResult operator()(Device& device, Next next, VkEvent event) const {
+    const VkResult result = next(event);
+    if (result == VK_EVENT_SET) guarded(device, [&] { observe_signal(device, {handle_bits(event)}, false, 0, 0); });
+    return device.check(result, Next::kName);
+  }
+};
+
+template <class Stage>
+void write_timestamp(Recorder& recorder, Stage, VkQueryPool pool, uint32_t query) {
+  recorder.add_signal({handle_bits(pool), query, query});
+}
+
+template <class Structure>
+void write_properties(Recorder& recorder, uint32_t count, const Structure*, VkQueryType, VkQueryPool pool,
+                      uint32_t first) {
+  recorder.add_signal({handle_bits(pool), first, first + count - 1});
+}
+
+void set_event(Recorder& recorder, VkEvent event) { recorder.add_signal({handle_bits(event)}); }
+void destroy_event(Device& device, VkEvent event) { device.completion.forget_signals(handle_bits(event)); }
+
 /// A fence may be reset or destroyed only once its submission has finished.
 void release_fence(Device& device, VkFence fence) {
   device.completion.signalled(fence);
@@ -110,6 +159,14 @@ void reset_fences(Device& device, uint32_t count, const VkFence* fences) {
 void export_fence(Device& device, const VkFenceGetFdInfoKHR* info) { device.completion.forget(info->fence); }
 
 void destroy_semaphore(Device& device, VkSemaphore semaphore) { device.completion.forget(semaphore); }
+
+struct Acquire {
+  template <class Next, class... Args>
+  VkResult operator()(Device& device, Next next, Args... args) const {
+    guarded(device, [&] { device.profiler.journal.expect_present(); });
+    return device.check(next(args...), Next::kName);
+  }
+};
 
 struct MayLoseDevice {
   template <class Next, class... Args>
@@ -132,11 +189,19 @@ Hooks wait_hooks() {
       WR_HOOK(before, DestroyFence, release_fence),
       WR_HOOK(after, GetFenceFdKHR, export_fence),
       WR_HOOK(before, DestroySemaphore, destroy_semaphore),
-      WR_HOOK(around, GetEventStatus, MayLoseDevice{}),
-      WR_HOOK(around, GetQueryPoolResults, MayLoseDevice{}),
+
+      WR_HOOK(before, CmdWriteTimestamp, write_timestamp<VkPipelineStageFlagBits>),
+      WR_HOOK_BOTH(before, CmdWriteTimestamp2, KHR, write_timestamp<VkPipelineStageFlags2>),
+      WR_HOOK(before, CmdWriteAccelerationStructuresPropertiesKHR, write_properties<VkAccelerationStructureKHR>),
+      WR_HOOK(around, GetQueryPoolResults, ReadQueries{}),
+      WR_HOOK(before, CmdSetEvent, set_event),
+      WR_HOOK_BOTH(before, CmdSetEvent2, KHR, set_event),
+      WR_HOOK(around, GetEventStatus, PollEvent{}),
+      WR_HOOK(before, DestroyEvent, destroy_event),
+
       WR_HOOK(around, QueueBindSparse, MayLoseDevice{}),
-      WR_HOOK(around, AcquireNextImageKHR, MayLoseDevice{}),
-      WR_HOOK(around, AcquireNextImage2KHR, MayLoseDevice{}),
+      WR_HOOK(around, AcquireNextImageKHR, Acquire{}),
+      WR_HOOK(around, AcquireNextImage2KHR, Acquire{}),
       WR_HOOK(around, WaitForPresentKHR, MayLoseDevice{}),
   };
 }

@@ -10,10 +10,10 @@ class Ticks {
  public:
   explicit Ticks(uint32_t bits) : mask_(bits >= 64 ? UINT64_MAX : (uint64_t{1} << bits) - 1) {}
 
-  /// Stamps can land a little out of order. Work that ended before the work ahead of it took no time of its own.
-  uint64_t from_to(uint64_t from, uint64_t to) const {
+  /// Negative if `to` is the earlier one.
+  int64_t from_to(uint64_t from, uint64_t to) const {
     const uint64_t forward = (to - from) & mask_;
-    return mask_ - forward < mask_ / 64 ? 0 : forward;
+    return static_cast<int64_t>(mask_ - forward < mask_ / 64 ? forward | ~mask_ : forward);
   }
 
   /// The host's clock says how often the counter has wrapped since the anchor.
@@ -137,9 +137,14 @@ void AwaitedResults::write_part(Catalog::Queue& queue, const AwaitedSubmission& 
   intervals_.clear();
   uint64_t now = origin;
   for (const auto& [begin, end] : stamps) {
-    const uint64_t gap = ticks.from_to(now, words[begin]);
-    const uint64_t length = ticks.from_to(now + gap, words[end]);
+    const int64_t to_begin = ticks.from_to(now, words[begin]);
+    const auto gap = static_cast<uint64_t>(std::max<int64_t>(to_begin, 0));
+    const int64_t to_end = ticks.from_to(now + gap, words[end]);
+    const auto length = static_cast<uint64_t>(std::max<int64_t>(to_end, 0));
+    // Stamps can land a little out of order, but a larger step back means that the clock can't be trusted.
+    constexpr double kMostDisorderNs = 500;
     if (words[begin] == Results::kUnwritten || words[end] == Results::kUnwritten ||
+        static_cast<double>(std::min(to_begin, to_end)) * clock.period < -kMostDisorderNs ||
         static_cast<double>(std::max(gap, length)) * clock.period >= static_cast<double>(trace::kMaxIntervalNs)) {
       return writer_.add_result(serial, Unavailable::bad_timestamps, submission.submit_ns, {});
     }

@@ -102,6 +102,28 @@ void Journal::mark(Boundary cause) {
   if (is_boundary(cause)) end_frame(cause);
 }
 
+void Journal::add_window(uint64_t swapchain, uint64_t replaced) {
+  const std::lock_guard lock(mutex_);
+  windows_.add(swapchain, replaced);
+}
+
+void Journal::remove_window(uint64_t swapchain) {
+  const std::lock_guard lock(mutex_);
+  windows_.remove(swapchain);
+}
+
+void Journal::expect_present() {
+  const std::lock_guard lock(mutex_);
+  program_marks_frames_ = true;
+}
+
+void Journal::present(std::span<const uint64_t> swapchains) {
+  if (closed_) return;
+  const std::lock_guard lock(mutex_);
+  program_marks_frames_ = true;
+  if (windows_.present(swapchains) && is_boundary(Boundary::present)) end_frame(Boundary::present);
+}
+
 void Journal::add_span(trace::HostCall call, uint64_t frame, uint64_t begin_ns) {
   static thread_local const auto thread = static_cast<uint32_t>(gettid());
   if (!settings_.frames.contains(frame)) return;

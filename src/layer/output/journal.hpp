@@ -4,6 +4,7 @@
 
 #include "layer/output/counters.hpp"
 #include "layer/output/events.hpp"
+#include "layer/state/window_turns.hpp"
 
 namespace wr::layer {
 
@@ -27,6 +28,11 @@ class Journal {
   bool submit(std::unique_ptr<Submission> submission);
   /// Something happened that may end a frame.
   void mark(trace::Boundary cause);
+  void add_window(uint64_t swapchain, uint64_t replaced);
+  void remove_window(uint64_t swapchain);
+  /// The program has acquired an image, so presents will end its frames.
+  void expect_present();
+  void present(std::span<const uint64_t> swapchains);
   void add_span(trace::HostCall call, uint64_t frame, uint64_t begin_ns);
 
   Batch take();
@@ -55,6 +61,7 @@ class Journal {
 
   std::atomic<uint64_t> frame_ = 0;
   std::optional<uint64_t> frame_start_ns_;
+  WindowTurns windows_;
   bool frame_has_submissions_ = false;
   bool frame_has_shaders_ = false;
   bool frame_is_listed_ = false;

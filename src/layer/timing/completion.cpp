@@ -20,6 +20,40 @@ std::optional<Completion::Point> Completion::find(VkFence fence) {
   return found == fences_.end() ? std::nullopt : std::optional(found->second);
 }
 
+void Completion::will_signal(const HostSignal& signal, Queue& queue, uint64_t serial) {
+  // Far more than a program has frames in flight.
+  constexpr size_t kMostPending = 64;
+  const std::lock_guard lock(mutex_);
+  std::deque<PendingSignal>& pending = signals_[signal.object];
+  if (pending.size() == kMostPending) pending.pop_front();
+  pending.push_back({signal, {&queue, serial}});
+}
+
+Completion::Seen Completion::saw(const HostSignal& signal) {
+  std::optional<Point> latest;
+  {
+    const std::lock_guard lock(mutex_);
+    const auto found = signals_.find(signal.object);
+    if (found == signals_.end()) return Seen::nothing_new;
+    std::erase_if(found->second, [&](const PendingSignal& pending) {
+      const bool overlaps = pending.signal.first <= signal.last && signal.first <= pending.signal.last;
+      if (overlaps) latest = pending.point;
+      return overlaps;
+    });
+  }
+  if (!latest || latest->serial <= latest->queue->finished()) return Seen::nothing_new;
+  for (Queue* queue : queues_.all()) {
+    const bool reached = queue == latest->queue && latest->serial >= queue->last_work();
+    if (!reached && !queue->work_finished()) return Seen::some_work;
+  }
+  return Seen::all_work;
+}
+
+void Completion::forget_signals(uint64_t object) {
+  const std::lock_guard lock(mutex_);
+  signals_.erase(object);
+}
+
 bool Completion::is_submitted(VkFence fence) { return find(fence).has_value(); }
 
 bool Completion::signalled(VkFence fence) {

@@ -22,6 +22,12 @@ class Completion {
 
   void forget(VkFence fence);
   void forget(VkSemaphore semaphore);
+  void will_signal(const HostSignal& signal, Queue& queue, uint64_t serial);
+  enum class Seen { nothing_new, some_work, all_work };
+  /// The program has found these queries or this event set. Later commands of that submission may still be running.
+  Seen saw(const HostSignal& signal);
+  void forget_signals(uint64_t object);
+
   bool is_submitted(VkFence fence);
   /// Also polls the layer's own fences, since a wait on one queue may have been a wait for others.
   bool all_work_finished();
@@ -33,12 +39,18 @@ class Completion {
     uint64_t value = 0;
   };
 
+  struct PendingSignal {
+    HostSignal signal;
+    Point point;
+  };
+
   std::optional<Point> find(VkFence fence);
 
   const ObjectMap<VkQueue, Queue>& queues_;
   std::mutex mutex_;
   std::unordered_map<VkFence, Point> fences_;
   std::unordered_map<VkSemaphore, std::deque<Point>> timelines_;
+  std::unordered_map<uint64_t, std::deque<PendingSignal>> signals_;
 };
 
 }  // namespace wr::layer

@@ -50,6 +50,7 @@ class Queue {
   // For any thread.
   uint64_t launched() const { return launched_; }
   uint64_t finished() const { return finished_; }
+  uint64_t last_work() const { return last_work_; }
   void finish_through(uint64_t serial, Proof proof);
   bool work_finished();
   void abandon(Unavailable why);

@@ -148,6 +148,18 @@ ObjectId Recorder::pipeline_at_work() const {
   return runs_shaders(work_.kind) ? bound_[static_cast<size_t>(point_of(work_.kind))].pipeline : 0;
 }
 
+void Recorder::add_signal(const HostSignal& signal) {
+  // Events that only order work on the GPU can be many, and a program that waits for one waits for a late one.
+  constexpr size_t kMostSignals = 16;
+  std::vector<HostSignal>& signals = recording_->signals;
+  if (const auto found = std::ranges::find(signals, signal.object, &HostSignal::object); found != signals.end()) {
+    *found = {signal.object, std::min(found->first, signal.first), std::max(found->last, signal.last)};
+    return;
+  }
+  if (signals.size() == kMostSignals) signals.erase(signals.begin());
+  signals.push_back(signal);
+}
+
 void Recorder::open_frame_scope() {
   recording_->frame_marks.push_back(std::exchange(recording_->shaders_after_marks, false));
   log().add(op::FrameScope{});
@@ -310,6 +322,7 @@ void Recorder::take_in(const std::shared_ptr<Recording>& secondary) {
   }
   own.shaders_after_marks |= secondary->shaders_after_marks;
   own.has_graphics_inputs |= secondary->has_graphics_inputs;
+  for (const HostSignal& signal : secondary->signals) add_signal(signal);
   for (uint32_t i = 0; i < secondary->unmatched_label_ends; ++i) own.unmatched_label_ends += path_.pop() ? 0 : 1;
   for (const std::string& name : secondary->open_labels) path_.push(name);
   own.arguments_waiting.insert(own.arguments_waiting.end(), secondary->arguments_waiting.begin(),

@@ -62,6 +62,7 @@ class Recorder {
   bool pass_suspends() const { return pass_suspends_; }
   bool inside_pass() const { return stamper_->inside_pass(); }
 
+  void add_signal(const HostSignal& signal);
   void set_conditional(bool conditional) { conditional_ = conditional; }
   void set_program_statistics(bool active) { program_statistics_ = active; }
 

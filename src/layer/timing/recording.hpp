@@ -37,6 +37,13 @@ struct DumpClaims {
   std::atomic<uint64_t> taken = 0;
 };
 
+/// Queries of one pool, or an event, that a command buffer sets. A program may wait for its work through them.
+struct HostSignal {
+  uint64_t object = 0;
+  uint32_t first = 0;
+  uint32_t last = 0;
+};
+
 /// What one command buffer holds. It never changes once ended, and outlives the command buffer for as long as a
 /// submission needs it.
 struct Recording {
@@ -91,6 +98,7 @@ struct Recording {
   std::vector<std::string> open_labels;
   std::vector<bool> frame_marks;  ///< For each label that may start a frame: whether shaders ran since the one before.
   bool shaders_after_marks = false;
+  std::vector<HostSignal> signals;
 
   Charge charge;
 
