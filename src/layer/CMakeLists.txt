@@ -1,15 +1,17 @@
 # The layer lives in other people's processes, so it brings no library with it and shows only one symbol.
-file(GLOB core CONFIGURE_DEPENDS state/*.cpp support/*.cpp)
-add_library(wr-layer-state STATIC ${core})
-target_link_libraries(wr-layer-state PUBLIC wr-vulkan-headers)
-target_include_directories(wr-layer-state PUBLIC ..)
+# All but the entry points is an archive, which the unit tests link too.
+file(GLOB core CONFIGURE_DEPENDS */*.cpp)
+list(FILTER core EXCLUDE REGEX "/hooks/[^/]*$")
+add_library(wr-layer-core STATIC ${core})
+target_link_libraries(wr-layer-core PUBLIC wr-vulkan-headers)
+target_include_directories(wr-layer-core PUBLIC ..)
 
 # An archive, so that the linker takes only the writing half.
 add_library(wr-layer-trace STATIC $<TARGET_OBJECTS:wr-trace>)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp hooks/*.cpp output/*.cpp timing/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS hooks/*.cpp)
 add_library(wr-layer MODULE ${sources})
-target_link_libraries(wr-layer PRIVATE wr-layer-state wr-layer-trace ${ZSTD_STATIC} ${XXHASH_STATIC})
+target_link_libraries(wr-layer PRIVATE wr-layer-core wr-layer-trace ${ZSTD_STATIC} ${XXHASH_STATIC})
 target_link_options(wr-layer PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" LINKER:-z,nodelete LINKER:--gc-sections)
 if(CMAKE_UNITY_BUILD)
@@ -18,7 +20,7 @@ if(CMAKE_UNITY_BUILD)
 endif()
 if(NOT WAYRENDER_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # A hook runs between long stretches of the driver, so it pays for each cache line of code that it spans.
-  set_target_properties(wr-layer wr-layer-state PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
+  set_target_properties(wr-layer wr-layer-core PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
 endif()
 if(NOT WAYRENDER_SANITIZE)
   target_link_options(wr-layer PRIVATE -static-libstdc++ -static-libgcc LINKER:-z,defs LINKER:--as-needed)

@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "hook.hpp"
-#include "layer/vulkan_compat.hpp"
+#include "layer/base/vulkan_compat.hpp"
 
 namespace strict {
 namespace {

@@ -29,27 +29,27 @@ BindPoints points_of(VkShaderStageFlags stages) {
          ((stages & kRays) != 0 ? bit(PipelineKind::ray_tracing) : 0);
 }
 
-void bind_pipeline(Recorder& recorder, VkPipelineBindPoint point, VkPipeline pipeline) {
-  if (const auto kind = kind_of(point))
-    recorder.bind_pipeline(*kind, recorder.device().objects.pipelines.find(pipeline));
+void bind_pipeline(CommandBufferTracker& tracker, VkPipelineBindPoint point, VkPipeline pipeline) {
+  if (const auto kind = kind_of(point)) tracker.bind_pipeline(*kind, tracker.device().objects.pipelines.find(pipeline));
 }
 
 /// Which of the pipeline's groups runs is not followed.
-void bind_shader_group(Recorder& recorder) { recorder.bind_pipeline(PipelineKind::graphics, nullptr); }
+void bind_shader_group(CommandBufferTracker& tracker) { tracker.bind_pipeline(PipelineKind::graphics, nullptr); }
 
-void bind_shaders(Recorder& recorder, uint32_t count, const VkShaderStageFlagBits* stages, const VkShaderEXT* shaders) {
+void bind_shaders(CommandBufferTracker& tracker, uint32_t count, const VkShaderStageFlagBits* stages,
+                  const VkShaderEXT* shaders) {
   for (uint32_t i = 0; i < count; ++i) {
     VkShaderEXT shader = shaders == nullptr ? VK_NULL_HANDLE : shaders[i];
-    recorder.bind_shader(stages[i], recorder.device().objects.shaders.find(shader), shader == VK_NULL_HANDLE);
+    tracker.bind_shader(stages[i], tracker.device().objects.shaders.find(shader), shader == VK_NULL_HANDLE);
   }
 }
 
 template <class Point>
-void bind_sets(Recorder& recorder, Point point, VkPipelineLayout handle, uint32_t first, uint32_t count,
+void bind_sets(CommandBufferTracker& tracker, Point point, VkPipelineLayout handle, uint32_t first, uint32_t count,
                const VkDescriptorSet* sets, uint32_t offset_count, const uint32_t* offsets) {
-  const PipelineLayout* layout = recorder.begin_binding(points_of(point), handle);
+  const PipelineLayout* layout = tracker.begin_binding(points_of(point), handle);
   if (layout == nullptr) return;
-  Log& log = recorder.recording()->log;
+  CommandLog& log = tracker.recording()->log;
   std::span<const uint32_t> left = array_of(offsets, offset_count);
   for (uint32_t i = 0; i < count; ++i) {
     const SetLayout* set = layout->set(first + i);
@@ -60,20 +60,20 @@ void bind_sets(Recorder& recorder, Point point, VkPipelineLayout handle, uint32_
   }
 }
 
-void bind_sets2(Recorder& recorder, const VkBindDescriptorSetsInfoKHR* info) {
-  bind_sets(recorder, info->stageFlags, info->layout, info->firstSet, info->descriptorSetCount, info->pDescriptorSets,
+void bind_sets2(CommandBufferTracker& tracker, const VkBindDescriptorSetsInfoKHR* info) {
+  bind_sets(tracker, info->stageFlags, info->layout, info->firstSet, info->descriptorSetCount, info->pDescriptorSets,
             info->dynamicOffsetCount, info->pDynamicOffsets);
 }
 
 template <class Entry, class... Data>
-void push(Recorder& recorder, BindPoints points, VkPipelineLayout handle, uint32_t set, std::span<const Entry> entries,
-          Data... data) {
-  const PipelineLayout* layout = recorder.begin_binding(points, handle);
+void push(CommandBufferTracker& tracker, BindPoints points, VkPipelineLayout handle, uint32_t set,
+          std::span<const Entry> entries, Data... data) {
+  const PipelineLayout* layout = tracker.begin_binding(points, handle);
   if (layout == nullptr || layout->set(set) == nullptr) return;
-  Log& log = recorder.recording()->log;
+  CommandLog& log = tracker.recording()->log;
   const auto first = static_cast<uint32_t>(log.pushed.size());
   for (const Entry& entry : entries) {
-    for_each_written(update_of(entry, data...), *layout->set(set), recorder.device().objects.resources,
+    for_each_written(update_of(entry, data...), *layout->set(set), tracker.device().objects.resources,
                      [&log](uint32_t place, const Descriptor& descriptor) {
                        log.pushed.push_back({place, descriptor});
                      });
@@ -82,40 +82,41 @@ void push(Recorder& recorder, BindPoints points, VkPipelineLayout handle, uint32
 }
 
 template <class Point>
-void push_set(Recorder& recorder, Point point, VkPipelineLayout layout, uint32_t set, uint32_t count,
+void push_set(CommandBufferTracker& tracker, Point point, VkPipelineLayout layout, uint32_t set, uint32_t count,
               const VkWriteDescriptorSet* writes) {
-  push(recorder, points_of(point), layout, set, array_of(writes, count));
+  push(tracker, points_of(point), layout, set, array_of(writes, count));
 }
 
-void push_set2(Recorder& recorder, const VkPushDescriptorSetInfoKHR* info) {
-  push_set(recorder, info->stageFlags, info->layout, info->set, info->descriptorWriteCount, info->pDescriptorWrites);
+void push_set2(CommandBufferTracker& tracker, const VkPushDescriptorSetInfoKHR* info) {
+  push_set(tracker, info->stageFlags, info->layout, info->set, info->descriptorWriteCount, info->pDescriptorWrites);
 }
 
-void push_template(Recorder& recorder, VkDescriptorUpdateTemplate handle, VkPipelineLayout layout, uint32_t set,
-                   const void* data) {
-  const UpdateTemplate* found = recorder.device().objects.templates.find(handle);
-  if (found == nullptr) return recorder.recording()->log.drop_details(Unavailable::untracked);
-  push(recorder, points_of(found->point), layout, set, std::span(found->entries), data);
+void push_template(CommandBufferTracker& tracker, VkDescriptorUpdateTemplate handle, VkPipelineLayout layout,
+                   uint32_t set, const void* data) {
+  const UpdateTemplate* found = tracker.device().objects.templates.find(handle);
+  if (found == nullptr) return tracker.recording()->log.drop_details(Unavailable::untracked);
+  push(tracker, points_of(found->point), layout, set, std::span(found->entries), data);
 }
 
-void push_template2(Recorder& recorder, const VkPushDescriptorSetWithTemplateInfoKHR* info) {
-  push_template(recorder, info->descriptorUpdateTemplate, info->layout, info->set, info->pData);
+void push_template2(CommandBufferTracker& tracker, const VkPushDescriptorSetWithTemplateInfoKHR* info) {
+  push_template(tracker, info->descriptorUpdateTemplate, info->layout, info->set, info->pData);
 }
 
-void push_constants(Recorder& recorder, VkPipelineLayout handle, VkShaderStageFlags stages, uint32_t offset,
+void push_constants(CommandBufferTracker& tracker, VkPipelineLayout handle, VkShaderStageFlags stages, uint32_t offset,
                     uint32_t size, const void* values) {
-  const PipelineLayout* layout = recorder.begin_binding(points_of(stages), handle);
+  const PipelineLayout* layout = tracker.begin_binding(points_of(stages), handle);
   if (layout == nullptr || offset > layout->push_bytes) return;
-  Log& log = recorder.recording()->log;
+  CommandLog& log = tracker.recording()->log;
   log.add(op::PushConstants{layout, offset / 4, log.add_words(values, size / 4)});
 }
 
-void push_constants2(Recorder& recorder, const VkPushConstantsInfoKHR* info) {
-  push_constants(recorder, info->layout, info->stageFlags, info->offset, info->size, info->pValues);
+void push_constants2(CommandBufferTracker& tracker, const VkPushConstantsInfoKHR* info) {
+  push_constants(tracker, info->layout, info->stageFlags, info->offset, info->size, info->pValues);
 }
 
-void bind_descriptor_buffers(Recorder& recorder, uint32_t count, const VkDescriptorBufferBindingInfoEXT* buffers) {
-  Log* log = recorder.details();
+void bind_descriptor_buffers(CommandBufferTracker& tracker, uint32_t count,
+                             const VkDescriptorBufferBindingInfoEXT* buffers) {
+  CommandLog* log = tracker.details();
   if (log == nullptr) return;
   const Span words{static_cast<uint32_t>(log->words.size()), 3 * count};
   for (const VkDescriptorBufferBindingInfoEXT& buffer : array_of(buffers, count)) {
@@ -128,31 +129,31 @@ void bind_descriptor_buffers(Recorder& recorder, uint32_t count, const VkDescrip
 }
 
 template <class Point>
-void set_buffer_offsets(Recorder& recorder, Point point, VkPipelineLayout handle, uint32_t first, uint32_t count,
-                        const uint32_t* buffers, const VkDeviceSize* offsets) {
-  const PipelineLayout* layout = recorder.begin_binding(points_of(point), handle);
+void set_buffer_offsets(CommandBufferTracker& tracker, Point point, VkPipelineLayout handle, uint32_t first,
+                        uint32_t count, const uint32_t* buffers, const VkDeviceSize* offsets) {
+  const PipelineLayout* layout = tracker.begin_binding(points_of(point), handle);
   for (uint32_t i = 0; layout != nullptr && i < count && layout->set(first + i) != nullptr; ++i) {
-    recorder.recording()->log.add(op::BindBufferSet{{layout, first + i, points_of(point)}, buffers[i], offsets[i]});
+    tracker.recording()->log.add(op::BindBufferSet{{layout, first + i, points_of(point)}, buffers[i], offsets[i]});
   }
 }
 
-void set_buffer_offsets2(Recorder& recorder, const VkSetDescriptorBufferOffsetsInfoEXT* info) {
-  set_buffer_offsets(recorder, info->stageFlags, info->layout, info->firstSet, info->setCount, info->pBufferIndices,
+void set_buffer_offsets2(CommandBufferTracker& tracker, const VkSetDescriptorBufferOffsetsInfoEXT* info) {
+  set_buffer_offsets(tracker, info->stageFlags, info->layout, info->firstSet, info->setCount, info->pBufferIndices,
                      info->pOffsets);
 }
 
 template <class Point>
-void bind_embedded_samplers(Recorder& recorder, Point point, VkPipelineLayout layout, uint32_t set) {
+void bind_embedded_samplers(CommandBufferTracker& tracker, Point point, VkPipelineLayout layout, uint32_t set) {
   const VkDeviceSize offset = 0;
-  set_buffer_offsets(recorder, point, layout, set, 1, &trace::kNone, &offset);
+  set_buffer_offsets(tracker, point, layout, set, 1, &trace::kNone, &offset);
 }
 
-void bind_embedded_samplers2(Recorder& recorder, const VkBindDescriptorBufferEmbeddedSamplersInfoEXT* info) {
-  bind_embedded_samplers(recorder, info->stageFlags, info->layout, info->set);
+void bind_embedded_samplers2(CommandBufferTracker& tracker, const VkBindDescriptorBufferEmbeddedSamplersInfoEXT* info) {
+  bind_embedded_samplers(tracker, info->stageFlags, info->layout, info->set);
 }
 
-void lose_track(Recorder& recorder) {
-  if (Log* log = recorder.details()) log->add(op::LoseTrack{});
+void lose_track(CommandBufferTracker& tracker) {
+  if (CommandLog* log = tracker.details()) log->add(op::LoseTrack{});
 }
 
 }  // namespace

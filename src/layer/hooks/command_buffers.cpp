@@ -12,13 +12,13 @@ void create_pool(Device& device, const VkCommandPoolCreateInfo* info, Allocator,
 
 void destroy_pool(Device& device, VkCommandPool handle) {
   if (const auto pool = device.command_pools.take(handle)) {
-    for (VkCommandBuffer commands : pool->buffers) device.recorders.take(commands);
+    for (VkCommandBuffer commands : pool->buffers) device.trackers.take(commands);
   }
 }
 
 void reset_pool(Device& device, VkCommandPool handle) {
   if (const CommandPool* pool = device.command_pools.find(handle)) {
-    for (VkCommandBuffer commands : pool->buffers) device.recorders.find(commands)->reset();
+    for (VkCommandBuffer commands : pool->buffers) device.trackers.find(commands)->reset();
   }
 }
 
@@ -27,8 +27,8 @@ void allocate(Device& device, const VkCommandBufferAllocateInfo* info, VkCommand
   if (pool == nullptr) return;
   const bool secondary = info->level == VK_COMMAND_BUFFER_LEVEL_SECONDARY;
   for (VkCommandBuffer commands : array_of(buffers, info->commandBufferCount)) {
-    device.recorders.put(commands,
-                         std::make_unique<Recorder>(device, commands, pool->family, pool->is_protected, secondary));
+    device.trackers.put(commands, std::make_unique<CommandBufferTracker>(device, commands, pool->family,
+                                                                         pool->is_protected, secondary));
     pool->buffers.insert(commands);
   }
 }
@@ -37,11 +37,11 @@ void free_buffers(Device& device, VkCommandPool handle, uint32_t count, const Vk
   CommandPool* pool = device.command_pools.find(handle);
   if (pool == nullptr) return;
   for (VkCommandBuffer commands : array_of(buffers, count)) {
-    if (pool->buffers.erase(commands) > 0) device.recorders.take(commands);
+    if (pool->buffers.erase(commands) > 0) device.trackers.take(commands);
   }
 }
 
-/// These two reach a recorder that is not open.
+/// These two reach a tracker that is not open.
 template <class Command, CommandName Name>
 struct Restart {
   static inline size_t slot = 0;
@@ -50,12 +50,12 @@ struct Restart {
   static VkResult hook(VkCommandBuffer handle, Argument argument) {
     const DeviceLink& link = link_of(handle);
     const VkResult result = reinterpret_cast<Command>(link.next[slot])(handle, argument);
-    Recorder* recorder =
-        link.device && !link.device->profiler.inherited ? link.device->recorders.find(handle) : nullptr;
-    if (recorder == nullptr) return result;
-    recorder->reset();
+    CommandBufferTracker* tracker =
+        link.device && !link.device->profiler.inherited ? link.device->trackers.find(handle) : nullptr;
+    if (tracker == nullptr) return result;
+    tracker->reset();
     if constexpr (std::is_pointer_v<Argument>) {
-      if (result == VK_SUCCESS) guarded(*recorder, [&] { recorder->begin(*argument); });
+      if (result == VK_SUCCESS) guarded(*tracker, [&] { tracker->begin(*argument); });
     }
     return result;
   }
@@ -63,39 +63,40 @@ struct Restart {
   static Hook entry() { return {Name.text, reinterpret_cast<PFN_vkVoidFunction>(static_cast<Command>(hook)), &slot}; }
 };
 
-void end(Recorder& recorder) { recorder.end(); }
+void end(CommandBufferTracker& tracker) { tracker.end(); }
 
-void barrier(Recorder& recorder, VkPipelineStageFlags waits_for) { recorder.barrier(waits_for); }
+void barrier(CommandBufferTracker& tracker, VkPipelineStageFlags waits_for) { tracker.barrier(waits_for); }
 
-void barrier2(Recorder& recorder, const VkDependencyInfo* info) {
+void barrier2(CommandBufferTracker& tracker, const VkDependencyInfo* info) {
   VkPipelineStageFlags2 waits_for = 0;
   for (const auto& one : array_of(info->pMemoryBarriers, info->memoryBarrierCount)) waits_for |= one.srcStageMask;
   for (const auto& one : array_of(info->pBufferMemoryBarriers, info->bufferMemoryBarrierCount))
     waits_for |= one.srcStageMask;
   for (const auto& one : array_of(info->pImageMemoryBarriers, info->imageMemoryBarrierCount))
     waits_for |= one.srcStageMask;
-  recorder.barrier(waits_for);
+  tracker.barrier(waits_for);
 }
 
 /// An event waits only for what came before it was set, so it ends no batch.
-void wait_events(Recorder& recorder) { recorder.barrier(0); }
+void wait_events(CommandBufferTracker& tracker) { tracker.barrier(0); }
 
 struct ExecuteCommands {
   template <class Next>
-  void operator()(Recorder& recorder, Next next, uint32_t count, const VkCommandBuffer* buffers) const {
-    guarded(recorder, [&] { recorder.before_secondaries(array_of(buffers, count)); });
+  void operator()(CommandBufferTracker& tracker, Next next, uint32_t count, const VkCommandBuffer* buffers) const {
+    guarded(tracker, [&] { tracker.before_secondaries(array_of(buffers, count)); });
     next(count, buffers);
-    guarded(recorder, [&] { recorder.after_secondaries(array_of(buffers, count)); });
+    guarded(tracker, [&] { tracker.after_secondaries(array_of(buffers, count)); });
   }
 };
 
 /// A pass that is resumed loads nothing and one that is suspended stores nothing, so those edges are no work.
 template <class Forward, class Change>
-void pass_edge(Recorder& recorder, const char* command, bool is_work, const Forward& forward, const Change& change) {
-  const bool begun = is_work && guarded(recorder, [&] { recorder.begin_work(command, {trace::WorkKind::pass}); });
+void pass_edge(CommandBufferTracker& tracker, const char* command, bool is_work, const Forward& forward,
+               const Change& change) {
+  const bool begun = is_work && guarded(tracker, [&] { tracker.begin_work(command, {trace::WorkKind::pass}); });
   forward();
-  guarded(recorder, change);
-  if (begun) guarded(recorder, [&] { recorder.end_work(); });
+  guarded(tracker, change);
+  if (begun) guarded(tracker, [&] { tracker.end_work(); });
 }
 
 VkSubpassContents contents_of(VkSubpassContents contents) { return contents; }
@@ -103,36 +104,37 @@ VkSubpassContents contents_of(const VkSubpassBeginInfo* info) { return info->con
 
 struct BeginPass {
   template <class Next, class Contents>
-  void operator()(Recorder& recorder, Next next, const VkRenderPassBeginInfo* info, Contents contents) const {
+  void operator()(CommandBufferTracker& tracker, Next next, const VkRenderPassBeginInfo* info,
+                  Contents contents) const {
     pass_edge(
-        recorder, Next::kName, true, [&] { next(info, contents); },
-        [&] { recorder.begin_pass(*info, contents_of(contents)); });
+        tracker, Next::kName, true, [&] { next(info, contents); },
+        [&] { tracker.begin_pass(*info, contents_of(contents)); });
   }
   template <class Next>
-  void operator()(Recorder& recorder, Next next, const VkRenderingInfo* info) const {
+  void operator()(CommandBufferTracker& tracker, Next next, const VkRenderingInfo* info) const {
     const bool resumes = (info->flags & VK_RENDERING_RESUMING_BIT) != 0;
-    if (resumes) recorder.resume_pass();
+    if (resumes) tracker.resume_pass();
     pass_edge(
-        recorder, Next::kName, !resumes, [&] { next(info); }, [&] { recorder.begin_pass(*info); });
+        tracker, Next::kName, !resumes, [&] { next(info); }, [&] { tracker.begin_pass(*info); });
   }
 };
 
 struct EndPass {
   template <class Next, class... Args>
-  void operator()(Recorder& recorder, Next next, Args... args) const {
+  void operator()(CommandBufferTracker& tracker, Next next, Args... args) const {
     pass_edge(
-        recorder, Next::kName, !recorder.pass_suspends(), [&] { next(args...); }, [&] { recorder.end_pass(); });
+        tracker, Next::kName, !tracker.pass_suspends(), [&] { next(args...); }, [&] { tracker.end_pass(); });
   }
 };
 
 template <class Contents>
-void next_subpass(Recorder& recorder, Contents contents) {
-  recorder.next_subpass(contents_of(contents));
+void next_subpass(CommandBufferTracker& tracker, Contents contents) {
+  tracker.next_subpass(contents_of(contents));
 }
 
 template <bool Active>
-void conditional(Recorder& recorder) {
-  recorder.set_conditional(Active);
+void conditional(CommandBufferTracker& tracker) {
+  tracker.set_conditional(Active);
 }
 
 void create_query_pool(Device& device, const VkQueryPoolCreateInfo* info, Allocator, VkQueryPool* pool) {
@@ -146,9 +148,9 @@ void destroy_query_pool(Device& device, VkQueryPool pool) {
 }
 
 template <bool Active>
-void query(Recorder& recorder, VkQueryPool pool, uint32_t index) {
-  if (!Active) recorder.add_signal({handle_bits(pool), index, index});
-  if (recorder.device().objects.statistics_pools.find(handle_bits(pool)) != 0) recorder.set_program_statistics(Active);
+void query(CommandBufferTracker& tracker, VkQueryPool pool, uint32_t index) {
+  if (!Active) tracker.add_signal({handle_bits(pool), index, index});
+  if (tracker.device().objects.statistics_pools.find(handle_bits(pool)) != 0) tracker.set_program_statistics(Active);
 }
 
 template <class Info>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "layer/device.hpp"
+#include "layer/hooks/device.hpp"
 
 namespace wr::layer {
 

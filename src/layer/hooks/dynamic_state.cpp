@@ -8,31 +8,31 @@ namespace {
 using Key = trace::GraphicsKey;
 
 template <Key Of, class T, bool WithCount = false>
-void set_range(Recorder& recorder, uint32_t first, uint32_t count, const T* values) {
+void set_range(CommandBufferTracker& tracker, uint32_t first, uint32_t count, const T* values) {
   constexpr uint32_t kWords = sizeof(T) / 4;
   constexpr uint32_t kMostEntries = 256;  // Far above any device's viewports or attachments.
-  Log* log = recorder.details();
+  CommandLog* log = tracker.details();
   if (log != nullptr && first < kMostEntries)
     log->add(op::SetGraphics{Of, first * kWords, log->add_words(values, size_t{count} * kWords), WithCount});
 }
 
 template <Key Of, class T>
-void set_all(Recorder& recorder, uint32_t count, const T* values) {
-  set_range<Of, T, true>(recorder, 0, count, values);
+void set_all(CommandBufferTracker& tracker, uint32_t count, const T* values) {
+  set_range<Of, T, true>(tracker, 0, count, values);
 }
 
 template <Key Of, class T = uint32_t>
-void set(Recorder& recorder, T value) {
-  set_range<Of>(recorder, 0, 1, &value);
+void set(CommandBufferTracker& tracker, T value) {
+  set_range<Of>(tracker, 0, 1, &value);
 }
 
-void set_blend_constants(Recorder& recorder, const float* constants) {
-  set_range<Key::blend_constants>(recorder, 0, 4, constants);
+void set_blend_constants(CommandBufferTracker& tracker, const float* constants) {
+  set_range<Key::blend_constants>(tracker, 0, 4, constants);
 }
 
 /// It replaces the equations with an operation that has no factors.
-void set_advanced_blend(Recorder& recorder) {
-  set_all<Key::blend_equations, VkColorBlendEquationEXT>(recorder, 0, nullptr);
+void set_advanced_blend(CommandBufferTracker& tracker) {
+  set_all<Key::blend_equations, VkColorBlendEquationEXT>(tracker, 0, nullptr);
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 #include <pthread.h>
 
-#include "layer/hooks/device_request.hpp"
+#include "layer/gpu/device_request.hpp"
 #include "layer/hooks/hook.hpp"
 #include "layer/hooks/messages.hpp"
 

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "layer/base/chain.hpp"
 #include "layer/hooks/device_links.hpp"
-#include "layer/support/chain.hpp"
 
 namespace wr::layer {
 
@@ -31,9 +31,9 @@ Hooks wait_hooks();
 
 inline Device* owner_in(Device& device, VkDevice) { return &device; }
 inline Device* owner_in(Device& device, VkQueue) { return &device; }
-inline Recorder* owner_in(Device& device, VkCommandBuffer handle) {
-  Recorder* recorder = device.recorders.find(handle);
-  return recorder != nullptr && recorder->is_open() ? recorder : nullptr;
+inline CommandBufferTracker* owner_in(Device& device, VkCommandBuffer handle) {
+  CommandBufferTracker* tracker = device.trackers.find(handle);
+  return tracker != nullptr && tracker->is_open() ? tracker : nullptr;
 }
 
 template <class Body>
@@ -42,9 +42,9 @@ bool guarded(Device& device, Body&& body) noexcept {
 }
 
 template <class Body>
-bool guarded(Recorder& recorder, Body&& body) noexcept {
-  if (recorder.device().profiler.guarded(body)) return true;
-  if (recorder.recording()) recorder.mark_damaged();
+bool guarded(CommandBufferTracker& tracker, Body&& body) noexcept {
+  if (tracker.device().profiler.guarded(body)) return true;
+  if (tracker.recording()) tracker.mark_damaged();
   return false;
 }
 
@@ -116,13 +116,13 @@ struct Hooked<Name, Result (*)(Handle, Args...), Body> {
   /// The body describes the work, and takes a place for indirect arguments.
   static void work(Handle handle, Args... args) {
     const auto call = resolve(handle);
-    Recorder* const recorder = call.second;
+    CommandBufferTracker* const tracker = call.second;
     IndirectArguments indirect;
-    const bool begun = recorder != nullptr && guarded(*recorder, [&] {
-                         recorder->begin_work(Name.text, call_with_first(Body, indirect, args...));
+    const bool begun = tracker != nullptr && guarded(*tracker, [&] {
+                         tracker->begin_work(Name.text, call_with_first(Body, indirect, args...));
                        });
     call.first(args...);
-    if (begun) guarded(*recorder, [recorder] { recorder->end_work(); });
+    if (begun) guarded(*tracker, [tracker] { tracker->end_work(); });
   }
 };
 

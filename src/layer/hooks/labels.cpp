@@ -5,11 +5,13 @@
 namespace wr::layer {
 namespace {
 
-void begin_label(Recorder& recorder, const VkDebugUtilsLabelEXT* label) { recorder.open_label(label->pLabelName); }
-void begin_marker(Recorder& recorder, const VkDebugMarkerMarkerInfoEXT* marker) {
-  recorder.open_label(marker->pMarkerName);
+void begin_label(CommandBufferTracker& tracker, const VkDebugUtilsLabelEXT* label) {
+  tracker.open_label(label->pLabelName);
 }
-void end_label(Recorder& recorder) { recorder.close_label(); }
+void begin_marker(CommandBufferTracker& tracker, const VkDebugMarkerMarkerInfoEXT* marker) {
+  tracker.open_label(marker->pMarkerName);
+}
+void end_label(CommandBufferTracker& tracker) { tracker.close_label(); }
 
 void open_queue_label(Profiler& profiler, Queue& queue, std::string_view name) {
   if (profiler.matcher.has_frame_scope()) {

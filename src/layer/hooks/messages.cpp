@@ -3,7 +3,7 @@
 #include <link.h>
 
 #include "layer/hooks/hook.hpp"
-#include "layer/state/validation_text.hpp"
+#include "layer/instruments/validation_text.hpp"
 
 namespace wr::layer {
 namespace {
@@ -33,34 +33,34 @@ ObjectId pipeline_with(uint64_t handle) {
   return pipeline != nullptr ? pipeline->id : 0;
 }
 
-const Recorder* recorder_with(uint64_t handle) {
+const CommandBufferTracker* recorder_with(uint64_t handle) {
   return find_on_any_device(
-      [](Device & device) -> auto& { return device.recorders; }, reinterpret_cast<VkCommandBuffer>(handle));
+      [](Device & device) -> auto& { return device.trackers; }, reinterpret_cast<VkCommandBuffer>(handle));
 }
 
 /// The one that a barrier, a bind or another command that is no work was given to. The calling thread owns it.
-const Recorder* recorder_complained_of(const VkDebugUtilsMessengerCallbackDataEXT& data, std::string_view id,
-                                       std::string_view text) {
+const CommandBufferTracker* recorder_complained_of(const VkDebugUtilsMessengerCallbackDataEXT& data,
+                                                   std::string_view id, std::string_view text) {
   if (!text.starts_with("vkCmd") && id.find("-vkCmd") == std::string_view::npos) return nullptr;
   const auto objects = array_of(data.pObjects, data.objectCount);
   const auto found =
       std::ranges::find(objects, VK_OBJECT_TYPE_COMMAND_BUFFER, &VkDebugUtilsObjectNameInfoEXT::objectType);
-  const Recorder* recorder = found != objects.end() ? recorder_with(found->objectHandle) : nullptr;
-  return recorder != nullptr && recorder->is_open() ? recorder : nullptr;
+  const CommandBufferTracker* tracker = found != objects.end() ? recorder_with(found->objectHandle) : nullptr;
+  return tracker != nullptr && tracker->is_open() ? tracker : nullptr;
 }
 
-std::vector<std::string> labels_of(const Recorder* recorder) {
+std::vector<std::string> labels_of(const CommandBufferTracker* tracker) {
   std::vector<std::string> names;
-  for (size_t at = 0; recorder != nullptr && at < recorder->path().entries().size(); ++at)
-    names.emplace_back(recorder->path().name(at));
+  for (size_t at = 0; tracker != nullptr && at < tracker->path().entries().size(); ++at)
+    names.emplace_back(tracker->path().name(at));
   return names;
 }
 
 /// Among the work of its kind in its command buffer.
 std::optional<uint64_t> index_of(const ValidationText& read, trace::WorkKind kind) {
   if (read.index && !read.index_counts_all_kinds) return read.index;
-  const Recorder* recorder = recorder_with(read.command_buffer);
-  const Recording* recording = recorder != nullptr ? recorder->recording().get() : nullptr;
+  const CommandBufferTracker* tracker = recorder_with(read.command_buffer);
+  const Recording* recording = tracker != nullptr ? tracker->recording().get() : nullptr;
   if (recording == nullptr) return std::nullopt;
   const auto count = [recording](trace::WorkKind of) { return recording->work[static_cast<size_t>(of)]; };
   if (!read.index) return recording->secondaries.empty() && count(kind) == 1 ? std::optional(0) : std::nullopt;
@@ -126,7 +126,7 @@ void record(Profiler& profiler, VkDebugUtilsMessageSeverityFlagBitsEXT level,
     return record_gap(profiler, "the validation layer could not do all that was asked: " + read.text);
   if (subject == Subject::setup || (OwnCalls::active() && !error && !printed)) return;
 
-  Recorder* const recorder = Recorder::at_work();
+  CommandBufferTracker* const tracker = CommandBufferTracker::at_work();
   auto message = make_message(
       profiler, {.source = printed ? MessageSource::printf : MessageSource::validation,
                  .severity = printed ? Severity::info
@@ -134,17 +134,17 @@ void record(Profiler& profiler, VkDebugUtilsMessageSeverityFlagBitsEXT level,
                                      : Severity::warning,
                  .id = std::string(id),
                  .text = read.text,
-                 .scope = labels_of(recorder != nullptr ? recorder : recorder_complained_of(data, id, read.text))});
+                 .scope = labels_of(tracker != nullptr ? tracker : recorder_complained_of(data, id, read.text))});
   if (!message) return;
-  if (recorder != nullptr) {
-    message->pipeline = recorder->pipeline_at_work();
+  if (tracker != nullptr) {
+    message->pipeline = tracker->pipeline_at_work();
   } else {
     locate(data, read, *message);
     // Its work is not listed, and what last ran at its place is other work.
     if (!profiler.settings.frames.contains(message->record.frame)) message->place.reset();
   }
   message->key += message->pipeline << 32;
-  if (recorder != nullptr) recorder->recording()->log.add(op::Message{message->key});
+  if (tracker != nullptr) tracker->recording()->log.add(op::Message{message->key});
   const bool is_new_error = error && !errors_seen[message->key % errors_seen.size()].exchange(true);
   profiler.journal.post(std::move(message));
   // The faulty call has yet to reach the driver, which may crash on it.

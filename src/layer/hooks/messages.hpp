@@ -2,7 +2,7 @@
 
 // The validation layer runs beneath this one, and reports to a messenger of the layer's own.
 
-#include "layer/profiler.hpp"
+#include "layer/hooks/profiler.hpp"
 
 namespace wr::layer {
 

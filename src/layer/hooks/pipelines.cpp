@@ -1,7 +1,7 @@
 // Shader modules, pipelines and shader objects.
 
 #include "layer/hooks/hook.hpp"
-#include "layer/state/fixed_function.hpp"
+#include "layer/record/fixed_function.hpp"
 #include "trace/codec.hpp"
 
 namespace wr::layer {

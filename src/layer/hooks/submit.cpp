@@ -1,13 +1,13 @@
 // Queues, both submit calls, and presents.
 
 #include "layer/hooks/hook.hpp"
-#include "layer/timing/wrapping.hpp"
+#include "layer/submit/submission_builder.hpp"
 
 namespace wr::layer {
 namespace {
 
-using Insertions = std::span<const Wrapping::Insertion>;
-using Room = Wrapping::Room;
+using Insertions = std::span<const SubmissionBuilder::Insertion>;
+using Room = SubmissionBuilder::Room;
 
 /// A fence costs the submit call a little, and a later one vouches for all before it.
 constexpr uint64_t kMostUnfenced = 16;
@@ -48,7 +48,7 @@ std::vector<T> spliced(std::span<const T> given, Insertions insertions, const Ma
   all.reserve(given.size() + insertions.size());
   all.assign(given.begin(), given.end());
   size_t added = 0;
-  for (const Wrapping::Insertion& insertion : insertions)
+  for (const SubmissionBuilder::Insertion& insertion : insertions)
     all.insert(all.begin() + static_cast<ptrdiff_t>(insertion.position + added++), make(insertion.commands));
   return all;
 }
@@ -88,7 +88,7 @@ class Batch<VkSubmitInfo> {
   void add_to(std::vector<VkSubmitInfo>& infos, Insertions insertions) {
     VkSubmitInfo changed = info_;
     if (room == Room::only_before) {
-      for (const Wrapping::Insertion& insertion : insertions) all_.push_back(insertion.commands);
+      for (const SubmissionBuilder::Insertion& insertion : insertions) all_.push_back(insertion.commands);
       infos.push_back({.sType = info_.sType,
                        .commandBufferCount = static_cast<uint32_t>(all_.size()),
                        .pCommandBuffers = all_.data()});
@@ -175,11 +175,11 @@ class WrappedCall {
       wrapping_.add_batch(batch.buffers(), batch.room, batch.waits());
       note_frame_boundary(info.pNext, *wrapping_.submission);
     }
-    const std::vector<Wrapping::Insertion> insertions = wrapping_.record();
+    const std::vector<SubmissionBuilder::Insertion> insertions = wrapping_.record();
     Insertions left = insertions;
     for (uint32_t index = 0; index < batches_.size(); ++index) {
-      const auto count =
-          static_cast<size_t>(std::ranges::upper_bound(left, index, {}, &Wrapping::Insertion::batch) - left.begin());
+      const auto count = static_cast<size_t>(
+          std::ranges::upper_bound(left, index, {}, &SubmissionBuilder::Insertion::batch) - left.begin());
       batches_[index].add_to(infos, left.first(count));
       left = left.subspan(count);
     }
@@ -242,7 +242,7 @@ class WrappedCall {
   Device& device_;
   Queue& queue_;
   VkFence program_fence_;
-  Wrapping wrapping_;
+  SubmissionBuilder wrapping_;
   uint64_t frame_;
   uint64_t begin_ns_;
   std::vector<Batch<Info>> batches_;
@@ -268,7 +268,7 @@ struct Submit {
 struct Present {
   template <class Next>
   VkResult operator()(Device& device, Next next, const VkPresentInfoKHR* info) const {
-    Journal& journal = device.profiler.journal;
+    EventQueue& journal = device.profiler.journal;
     const uint64_t frame = journal.frame();
     const uint64_t begin_ns = journal.now_ns();
     if (device.profiler.settings.frames.contains(frame)) ++device.profiler.counters.presents;

@@ -9,7 +9,7 @@ namespace {
 /// if it shows all work finished.
 template <class Forward, class Learn>
 VkResult observe(Device& device, const char* command, bool blocks, const Forward& forward, const Learn& learn) {
-  Journal& journal = device.profiler.journal;
+  EventQueue& journal = device.profiler.journal;
   const uint64_t frame = journal.frame();
   const uint64_t begin_ns = blocks ? journal.now_ns() : 0;
   const VkResult result = forward();
@@ -100,7 +100,7 @@ struct WaitIdle {
 void observe_signal(Device& device, const HostSignal& signal, bool blocks, uint64_t frame, uint64_t begin_ns) {
   const Completion::Seen seen = device.completion.saw(signal);
   if (seen == Completion::Seen::nothing_new) return;
-  Journal& journal = device.profiler.journal;
+  EventQueue& journal = device.profiler.journal;
   if (blocks || seen == Completion::Seen::all_work) journal.mark(trace::Boundary::wait);
   if (blocks) journal.add_span(trace::HostCall::wait, frame, begin_ns);
 }
@@ -132,17 +132,17 @@ struct PollEvent {
 };
 
 template <class Stage>
-void write_timestamp(Recorder& recorder, Stage, VkQueryPool pool, uint32_t query) {
-  recorder.add_signal({handle_bits(pool), query, query});
+void write_timestamp(CommandBufferTracker& tracker, Stage, VkQueryPool pool, uint32_t query) {
+  tracker.add_signal({handle_bits(pool), query, query});
 }
 
 template <class Structure>
-void write_properties(Recorder& recorder, uint32_t count, const Structure*, VkQueryType, VkQueryPool pool,
+void write_properties(CommandBufferTracker& tracker, uint32_t count, const Structure*, VkQueryType, VkQueryPool pool,
                       uint32_t first) {
-  recorder.add_signal({handle_bits(pool), first, first + count - 1});
+  tracker.add_signal({handle_bits(pool), first, first + count - 1});
 }
 
-void set_event(Recorder& recorder, VkEvent event) { recorder.add_signal({handle_bits(event)}); }
+void set_event(CommandBufferTracker& tracker, VkEvent event) { tracker.add_signal({handle_bits(event)}); }
 void destroy_event(Device& device, VkEvent event) { device.completion.forget_signals(handle_bits(event)); }
 
 /// A fence may be reset or destroyed only once its submission has finished.

@@ -118,16 +118,16 @@ WorkCommand transfer() { return {}; }
 /// They may bind pipelines and state of their own, and leave the program's undefined.
 struct ExecuteGenerated {
   template <class Next, class... Args>
-  void operator()(Recorder& recorder, Next next, Args... args) const {
+  void operator()(CommandBufferTracker& tracker, Next next, Args... args) const {
     const IndirectArguments unknown;
-    const WorkCommand work{.kind = recorder.inside_pass() ? WorkKind::draw : WorkKind::dispatch,
+    const WorkCommand work{.kind = tracker.inside_pass() ? WorkKind::draw : WorkKind::dispatch,
                            .indirect = &unknown,
                            .own_pipeline = true};
-    const bool begun = guarded(recorder, [&] { recorder.begin_work(Next::kName, work); });
+    const bool begun = guarded(tracker, [&] { tracker.begin_work(Next::kName, work); });
     next(args...);
-    guarded(recorder, [&] {
-      if (begun) recorder.end_work();
-      if (Log* log = recorder.details()) log->add(op::LoseTrack{});
+    guarded(tracker, [&] {
+      if (begun) tracker.end_work();
+      if (CommandLog* log = tracker.details()) log->add(op::LoseTrack{});
     });
   }
 };

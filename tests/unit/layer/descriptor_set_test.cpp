@@ -1,10 +1,10 @@
-#include "layer/state/descriptor_set.hpp"
+#include "layer/record/descriptor_set.hpp"
 
 #include <map>
 #include <random>
 
 #include "catch.hpp"
-#include "layer/state/stale_nodes.hpp"
+#include "layer/worker/stale_nodes.hpp"
 
 namespace wr::layer {
 namespace {

@@ -2,7 +2,7 @@
 #include <string>
 
 #include "catch.hpp"
-#include "layer/state/window_turns.hpp"
+#include "layer/control/window_turns.hpp"
 #include "trace/sampling.hpp"
 
 namespace wr::layer {

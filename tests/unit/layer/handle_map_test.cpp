@@ -1,4 +1,4 @@
-#include "layer/support/handle_map.hpp"
+#include "layer/base/handle_map.hpp"
 
 #include <algorithm>
 #include <map>

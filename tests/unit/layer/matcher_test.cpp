@@ -1,7 +1,7 @@
-#include "layer/state/matcher.hpp"
+#include "layer/events/matcher.hpp"
 
 #include "catch.hpp"
-#include "layer/state/pipelines.hpp"
+#include "layer/events/pipelines.hpp"
 
 namespace wr::layer {
 namespace {

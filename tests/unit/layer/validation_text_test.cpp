@@ -1,4 +1,4 @@
-#include "layer/state/validation_text.hpp"
+#include "layer/instruments/validation_text.hpp"
 
 #include "catch.hpp"
 

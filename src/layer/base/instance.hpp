@@ -1,0 +1,33 @@
+#pragma once
+
+#include "layer/hooks/profiler.hpp"
+
+namespace wr::layer {
+
+/// The way down from one VkInstance.
+struct InstanceLink {
+  VkInstance handle = nullptr;
+  PFN_vkGetInstanceProcAddr get = nullptr;
+  Profiler* profiler = nullptr;  ///< Null while the layer is inert.
+  uint32_t api_version = VK_API_VERSION_1_0;
+  VkDebugUtilsMessengerEXT messenger = VK_NULL_HANDLE;
+
+  // Taken as the instance is created: afterwards the loader's own table would lead back to the top of the chain.
+  PFN_vkDestroyInstance destroy = nullptr;
+  PFN_vkGetPhysicalDeviceProperties properties = nullptr;
+  PFN_vkGetPhysicalDeviceProperties2 properties2 = nullptr;
+  PFN_vkGetPhysicalDeviceFeatures features = nullptr;
+  PFN_vkGetPhysicalDeviceFeatures2 features2 = nullptr;
+  PFN_vkGetPhysicalDeviceMemoryProperties memory = nullptr;
+  PFN_vkGetPhysicalDeviceQueueFamilyProperties families = nullptr;
+  PFN_vkEnumerateDeviceExtensionProperties extensions = nullptr;
+  PFN_vkGetPhysicalDeviceCalibrateableTimeDomainsEXT time_domains = nullptr;
+  PFN_vkDestroyDebugUtilsMessengerEXT destroy_messenger = nullptr;
+
+  template <class Command>
+  void load(Command& command, const char* name) const {
+    command = reinterpret_cast<Command>(get(handle, name));
+  }
+};
+
+}  // namespace wr::layer

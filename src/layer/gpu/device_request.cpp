@@ -1,0 +1,184 @@
+#include "layer/gpu/device_request.hpp"
+
+#include <algorithm>
+
+namespace wr::layer {
+namespace {
+
+/// These can do work, or bind state, through commands that the layer does not follow.
+constexpr std::array kUntrackedExtensions{"VK_AMDX_shader_enqueue",
+                                          "VK_ARM_data_graph",
+                                          "VK_ARM_tensors",
+                                          "VK_EXT_descriptor_heap",
+                                          "VK_HUAWEI_subpass_shading",
+                                          "VK_KHR_device_address_commands",
+                                          "VK_NVX_binary_import",
+                                          "VK_NV_cluster_acceleration_structure",
+                                          "VK_NV_cuda_kernel_launch",
+                                          "VK_NV_optical_flow",
+                                          "VK_NV_partitioned_acceleration_structure",
+                                          "VK_QCOM_tile_shading"};
+
+}  // namespace
+
+DeviceRequest::DeviceRequest(const InstanceLink& instance, VkPhysicalDevice physical, const VkDeviceCreateInfo& given,
+                             bool with_additions)
+    : info(given), instance_(instance), physical_(physical) {
+  const OwnCalls own;
+  const auto enabled = array_of(given.ppEnabledExtensionNames, given.enabledExtensionCount);
+  extensions_.assign(enabled.begin(), enabled.end());
+  uint32_t count = 0;
+  instance.extensions(physical, nullptr, &count, nullptr);
+  offered_.resize(count);
+  instance.extensions(physical, nullptr, &count, offered_.data());
+
+  describe();
+  const trace::Settings& settings = instance.profiler->settings;
+  if (with_additions) add_wishes(settings);
+  info.enabledExtensionCount = static_cast<uint32_t>(extensions_.size());
+  info.ppEnabledExtensionNames = extensions_.data();
+  record.calibrated = driver.calibration;
+  if (settings.statistics)
+    record.statistics = driver.pipeline_statistics ? Unavailable::none : Unavailable::unsupported;
+  if (settings.breadcrumbs) record.breadcrumbs = driver.buffer_markers ? Unavailable::none : Unavailable::unsupported;
+}
+
+bool DeviceRequest::offers(std::string_view extension) const {
+  return std::ranges::any_of(offered_,
+                             [extension](const VkExtensionProperties& one) { return one.extensionName == extension; });
+}
+
+bool DeviceRequest::enables(std::string_view extension) const {
+  return std::ranges::any_of(extensions_, [extension](const char* name) { return name == extension; });
+}
+
+void DeviceRequest::describe() {
+  VkPhysicalDeviceProperties2 all{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2};
+  const VkPhysicalDeviceProperties& basic = all.properties;
+  instance_.properties(physical_, &all.properties);
+  VkPhysicalDeviceDriverProperties named{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES};
+  VkPhysicalDeviceSubgroupProperties subgroups{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES};
+  VkPhysicalDeviceShaderSMBuiltinsPropertiesNV nvidia{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_SM_BUILTINS_PROPERTIES_NV};
+  VkPhysicalDeviceShaderCoreProperties2AMD amd{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_CORE_PROPERTIES_2_AMD};
+  const auto ask = [&all](bool known, auto& more) {
+    if (known) more.pNext = std::exchange(all.pNext, &more);
+  };
+  ask(offers(VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME), named);
+  ask(std::min(basic.apiVersion, instance_.api_version) >= VK_API_VERSION_1_1, subgroups);
+  ask(offers(VK_NV_SHADER_SM_BUILTINS_EXTENSION_NAME), nvidia);
+  ask(offers(VK_AMD_SHADER_CORE_PROPERTIES_2_EXTENSION_NAME), amd);
+  if (instance_.properties2 != nullptr) instance_.properties2(physical_, &all);
+  record = {basic.deviceName,
+            basic.vendorID,
+            basic.deviceID,
+            basic.deviceType,
+            basic.apiVersion,
+            basic.driverVersion,
+            named.driverName,
+            named.driverInfo,
+            basic.limits.timestampPeriod > 0 ? basic.limits.timestampPeriod : 1,
+            false,
+            subgroups.subgroupSize,
+            basic.limits.maxComputeWorkGroupInvocations,
+            basic.limits.maxComputeSharedMemorySize,
+            std::max(nvidia.shaderSMCount, amd.activeComputeUnitCount)};
+  for (const char* extension : kUntrackedExtensions) {
+    if (enables(extension)) record.untracked_extensions.emplace_back(extension);
+  }
+
+  instance_.memory(physical_, &driver.memory);
+  uint32_t count = 0;
+  instance_.families(physical_, &count, nullptr);
+  std::vector<VkQueueFamilyProperties> families(count);
+  instance_.families(physical_, &count, families.data());
+  for (const VkQueueFamilyProperties& family : families) {
+    const bool slow =
+        named.driverID == VK_DRIVER_ID_NVIDIA_PROPRIETARY && (family.queueFlags & VK_QUEUE_GRAPHICS_BIT) == 0;
+    driver.families.push_back(
+        {.flags = family.queueFlags, .timestamp_bits = family.timestampValidBits, .slow_query_waits = slow});
+  }
+  for (const VkDeviceQueueCreateInfo& queues : array_of(info.pQueueCreateInfos, info.queueCreateInfoCount)) {
+    if (queues.queueFamilyIndex < count) driver.families[queues.queueFamilyIndex].queues += queues.queueCount;
+  }
+  const auto* group =
+      find_in_chain<VkDeviceGroupDeviceCreateInfo>(info.pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO);
+  driver.device_group = group != nullptr && group->physicalDeviceCount > 1;
+  driver.queries_need_graphics_pipeline =
+      std::string_view(basic.deviceName).starts_with("llvmpipe") && std::string_view(named.driverInfo) < "Mesa 23.1";
+  driver.descriptor_buffers = enables(VK_EXT_DESCRIPTOR_BUFFER_EXTENSION_NAME);
+}
+
+bool DeviceRequest::enable(const char* extension, std::initializer_list<std::string_view> commands) {
+  if (enables(extension)) return true;
+  if (!offers(extension)) return false;
+  extensions_.push_back(extension);
+  hidden_commands.insert(hidden_commands.end(), commands);
+  return changed_ = true;
+}
+
+template <class Features>
+bool DeviceRequest::enable_feature(const char* extension, Features& own, VkBool32 Features::*feature,
+                                   std::initializer_list<std::string_view> commands) {
+  if (!offers(extension)) return false;
+  Features supported{own.sType};
+  VkPhysicalDeviceFeatures2 all{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, &supported};
+  instance_.features2(physical_, &all);
+  if (supported.*feature == VK_FALSE) return false;
+  const auto* given = find_in_chain<Features>(info.pNext, own.sType);
+  if (given == nullptr || given->*feature == VK_FALSE) {
+    Features* changed = given == nullptr ? &own : chains_.own<Features>(info.pNext, own.sType);
+    if (changed == nullptr) return false;
+    if (given == nullptr) own.pNext = const_cast<void*>(std::exchange(info.pNext, &own));
+    changed->*feature = VK_TRUE;
+    changed_ = true;
+  }
+  return enable(extension, commands);
+}
+
+bool DeviceRequest::enable_statistics() {
+  instance_.features(physical_, &features_);
+  if (features_.pipelineStatisticsQuery == VK_FALSE) return false;
+  constexpr auto kType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2;
+  if (const auto* given = find_in_chain<VkPhysicalDeviceFeatures2>(info.pNext, kType)) {
+    if (given->features.pipelineStatisticsQuery != VK_FALSE) return true;
+    auto* changed = chains_.own<VkPhysicalDeviceFeatures2>(info.pNext, kType);
+    if (changed == nullptr) return false;
+    changed->features.pipelineStatisticsQuery = VK_TRUE;
+  } else {
+    features_ = info.pEnabledFeatures != nullptr ? *info.pEnabledFeatures : VkPhysicalDeviceFeatures{};
+    features_.pipelineStatisticsQuery = VK_TRUE;
+    info.pEnabledFeatures = &features_;
+  }
+  return changed_ = true;
+}
+
+bool DeviceRequest::can_calibrate() const {
+  if (!offers(VK_EXT_CALIBRATED_TIMESTAMPS_EXTENSION_NAME) || instance_.time_domains == nullptr) return false;
+  uint32_t count = 0;
+  instance_.time_domains(physical_, &count, nullptr);
+  std::vector<VkTimeDomainEXT> domains(count);
+  instance_.time_domains(physical_, &count, domains.data());
+  domains.resize(count);
+  return std::ranges::count(domains, VK_TIME_DOMAIN_DEVICE_EXT) > 0 &&
+         std::ranges::count(domains, VK_TIME_DOMAIN_CLOCK_MONOTONIC_EXT) > 0;
+}
+
+void DeviceRequest::add_wishes(const trace::Settings& settings) {
+  driver.pipeline_statistics = settings.statistics && enable_statistics();
+  driver.buffer_markers = settings.breadcrumbs && enable(VK_AMD_BUFFER_MARKER_EXTENSION_NAME,
+                                                         {"vkCmdWriteBufferMarkerAMD", "vkCmdWriteBufferMarker2AMD"});
+  if (instance_.features2 == nullptr) return;  // The rest depend on it.
+  driver.calibration =
+      can_calibrate() && enable(VK_EXT_CALIBRATED_TIMESTAMPS_EXTENSION_NAME, {"vkGetCalibratedTimestampsEXT"});
+  driver.device_fault = enable_feature(VK_EXT_DEVICE_FAULT_EXTENSION_NAME, faults_,
+                                       &VkPhysicalDeviceFaultFeaturesEXT::deviceFault, {"vkGetDeviceFaultInfoEXT"});
+  driver.executable_statistics =
+      settings.driver_statistics &&
+      enable_feature(VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME, executables_,
+                     &VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR::pipelineExecutableInfo,
+                     {"vkGetPipelineExecutablePropertiesKHR", "vkGetPipelineExecutableStatisticsKHR",
+                      "vkGetPipelineExecutableInternalRepresentationsKHR"});
+}
+
+}  // namespace wr::layer

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <deque>
+
+#include "layer/events/submission.hpp"
+#include "layer/gpu/injected_command_buffers.hpp"
+
+namespace wr::layer {
+
+/// All that a submission holds on to until it is known to have left the GPU.
+struct InFlightSubmission {
+  uint64_t serial = 0;
+  std::shared_ptr<Results> results;
+  std::vector<std::shared_ptr<const Recording>> recordings;
+  std::vector<InjectedCommandBuffer> own_commands;
+  std::unique_ptr<Queries> own_stamps;
+  HostMemory::Lease slice;
+  VkFence own_fence = VK_NULL_HANDLE;
+  Charge charge;
+};
+
+/// A queue's submissions in flight, and the layer's own command buffers and fences for them.
+/// What is not marked otherwise is for the thread that holds `turn`.
+class Queue {
+ public:
+  /// A semaphore may be signalled before the layer's commands at the end of its batch have run.
+  enum class Proof { semaphore, fence };
+
+  Queue(const Driver& driver, VkQueue handle, uint32_t family)
+      : handle(handle),
+        family(family),
+        commands(driver, family),
+        readback(std::make_shared<HostMemory>(driver)),
+        driver_(driver) {}
+
+  /// Takes back the command buffers and the fence of a flight that the GPU does not have.
+  void reclaim(InFlightSubmission& flight);
+  VkFence take_fence();
+  /// Returns its serial. Serials count from 1.
+  uint64_t launch(InFlightSubmission flight, bool has_work);
+  void confirm_launch();
+  void cancel_launch();
+  /// How many submissions in flight no fence of the layer's will vouch for.
+  uint64_t unfenced() const { return launched_ - std::max(last_own_fence_, retirable_.load()); }
+  /// Adds an empty submission, for a program whose own fences the layer never hears of again.
+  void submit_fence();
+  /// Frees what finished submissions held.
+  void recycle();
+
+  // For any thread.
+  uint64_t launched() const { return launched_; }
+  uint64_t finished() const { return finished_; }
+  uint64_t last_work() const { return last_work_; }
+  void finish_through(uint64_t serial, Proof proof);
+  bool work_finished();
+  void abandon(Unavailable why);
+
+  /// Before the device goes. Returns whether the GPU is done with the layer's objects.
+  bool drain();
+  void destroy();
+
+  const ObjectId id = new_object_id();
+  VkQueue handle;
+  const uint32_t family;
+  OpenLabels labels;
+  InjectedCommandBuffers commands;
+  /// A slice stays with one queue, so that reusing it needs no dependency on another.
+  const std::shared_ptr<HostMemory> readback;
+  /// Held for a submit call or a label. Only on a queue that the driver synchronizes can two threads meet here.
+  std::mutex turn;
+
+ private:
+  bool poll_hides_hazards(uint64_t serial) const;
+  void poll_own_fences();
+  void finish_locked(uint64_t serial, Proof proof);
+
+  const Driver& driver_;
+  std::vector<VkFence> fences_;
+  std::vector<VkFence> free_fences_;
+  uint64_t last_own_fence_ = 0;
+
+  std::mutex mutex_;
+  std::deque<InFlightSubmission> flights_;
+  std::deque<uint64_t> unpolled_;  ///< The serials of flights with a fence of the layer's.
+  std::atomic<uint64_t> launched_ = 0;
+  std::atomic<uint64_t> last_work_ = 0;
+  std::atomic<uint64_t> finished_ = 0;
+  std::atomic<uint64_t> retirable_ = 0;
+  uint64_t harvested_ = 0;
+};
+
+}  // namespace wr::layer

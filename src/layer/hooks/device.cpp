@@ -1,0 +1,114 @@
+#include "layer/hooks/device.hpp"
+
+#include "layer/base/thread.hpp"
+
+namespace wr::layer {
+
+Device::Device(Profiler& owner, Driver beneath, trace::Device record) : profiler(owner), driver(std::move(beneath)) {
+  profiler.journal.post(event::DeviceCreated{id, std::make_unique<trace::Device>(std::move(record))});
+  profiler.add_device();
+}
+
+void Device::destroy() {
+  bool idle = true;
+  for (Queue* queue : queues.all()) idle &= queue->drain();
+  // A program that destroys a busy device may get away with it, so the layer's objects are then left to the driver.
+  if (idle) {
+    for (Queue* queue : queues.all()) queue->destroy();
+    query_pools->destroy();
+    host_memory->destroy();
+  }
+  for (const ObjectId resource : objects.resources.all()) profiler.journal.post(event::Destroyed{resource});
+  for (const auto& pipelines : {objects.pipelines.all(), objects.shaders.all()}) {
+    for (const PipelineObject* pipeline : pipelines) profiler.journal.post(event::Destroyed{pipeline->id});
+  }
+  profiler.worker.remove_device();
+}
+
+trace::DeviceLoss Device::describe_loss(const char* command) const {
+  trace::DeviceLoss loss{.host_ns = profiler.journal.now_ns(), .command = command};
+  VkDeviceFaultCountsEXT counts{.sType = VK_STRUCTURE_TYPE_DEVICE_FAULT_COUNTS_EXT};
+  if (!driver.device_fault || driver.GetDeviceFaultInfoEXT(driver.device, &counts, nullptr) != VK_SUCCESS) return loss;
+  std::vector<VkDeviceFaultAddressInfoEXT> addresses(counts.addressInfoCount);
+  std::vector<VkDeviceFaultVendorInfoEXT> faults(counts.vendorInfoCount);
+  counts.vendorBinarySize = 0;
+  VkDeviceFaultInfoEXT info{.sType = VK_STRUCTURE_TYPE_DEVICE_FAULT_INFO_EXT,
+                            .pAddressInfos = addresses.data(),
+                            .pVendorInfos = faults.data()};
+  if (driver.GetDeviceFaultInfoEXT(driver.device, &counts, &info) < VK_SUCCESS) return loss;
+  loss.no_fault = Unavailable::none;
+  loss.fault = info.description;
+  for (const auto& at : std::span(addresses).first(counts.addressInfoCount)) {
+    loss.addresses.push_back({at.addressType, at.reportedAddress, at.addressPrecision});
+  }
+  for (const auto& fault : std::span(faults).first(counts.vendorInfoCount)) {
+    loss.vendor_faults.push_back({fault.description, fault.vendorFaultCode, fault.vendorFaultData});
+  }
+  return loss;
+}
+
+VkResult Device::check(VkResult result, const char* command) noexcept {
+  if (result != VK_ERROR_DEVICE_LOST || lost.exchange(true)) return result;
+  profiler.guarded([&] {
+    for (Queue* queue : queues.all()) queue->abandon(Unavailable::device_lost);
+    profiler.journal.post(event::DeviceLost{id, std::make_unique<trace::DeviceLoss>(describe_loss(command))});
+    // Most programs abort on this result.
+    profiler.worker.flush(true);
+  });
+  return result;
+}
+
+std::optional<Calibration> Device::calibrate() {
+  constexpr uint64_t kPeriodNs = 1'000'000'000;
+  if (!driver.calibration) return std::nullopt;
+  const uint64_t now = clock_ns();
+  if (now < next_calibration_ns_) return std::nullopt;
+  next_calibration_ns_ = now + kPeriodNs;
+  constexpr auto kType = VK_STRUCTURE_TYPE_CALIBRATED_TIMESTAMP_INFO_EXT;
+  const std::array<VkCalibratedTimestampInfoEXT, 2> clocks{
+      {{kType, nullptr, VK_TIME_DOMAIN_DEVICE_EXT}, {kType, nullptr, VK_TIME_DOMAIN_CLOCK_MONOTONIC_EXT}}};
+  std::array<uint64_t, 2> times{};
+  uint64_t deviation = 0;
+  if (driver.GetCalibratedTimestampsEXT(driver.device, 2, clocks.data(), times.data(), &deviation) != VK_SUCCESS)
+    return std::nullopt;
+  return Calibration{times[0], profiler.journal.since_start(times[1])};
+}
+
+void Device::add_resource(VkObjectType type, uint64_t handle, trace::Resource resource, bool is_readable) {
+  constexpr uint64_t kBytesInAllTables = 2 * sizeof resource + 64;
+  remove_resource(type, handle);
+  Charge charge(profiler.budget);
+  if (!charge.try_add(Need::details, kBytesInAllTables)) {
+    ++profiler.counters.lost_objects;
+    return;
+  }
+  resource.object = new_object_id();
+  const trace::Settings& settings = profiler.settings;
+  if (is_readable && (settings.indirect || !settings.dump.empty())) readable.add(resource.object, {handle, resource});
+  profiler.journal.post(event::ResourceCreated{std::make_unique<trace::Resource>(resource), std::move(charge)});
+  objects.resources.exchange(type, handle, resource.object);
+}
+
+void Device::remove_resource(VkObjectType type, uint64_t handle) {
+  const ObjectId resource = objects.resources.exchange(type, handle, 0);
+  if (resource == 0) return;
+  readable.remove(resource);
+  profiler.journal.post(event::Destroyed{resource});
+}
+
+const PipelineLayout* Device::layout_of(std::span<const VkDescriptorSetLayout> sets,
+                                        std::span<const VkPushConstantRange> ranges, bool independent_sets) {
+  std::vector<const SetLayout*> layouts;
+  for (VkDescriptorSetLayout set : sets) {
+    if (layouts.emplace_back(objects.layout(set)) == nullptr && set != VK_NULL_HANDLE) return nullptr;
+  }
+  return profiler.layouts.intern(std::move(layouts), ranges, independent_sets);
+}
+
+void Device::rename(ObjectId object, const char* name) {
+  if (object == 0 || object == kUntracked) return;
+  const std::string_view text = name_text(name);
+  profiler.journal.post(event::Named{object, std::string(text), Charge(profiler.budget, text.size())});
+}
+
+}  // namespace wr::layer

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <functional>
+
+#include "layer/gpu/completion.hpp"
+#include "layer/gpu/queue.hpp"
+#include "layer/hooks/profiler.hpp"
+#include "layer/record/command_buffer_tracker.hpp"
+#include "layer/record/objects.hpp"
+#include "layer/record/readable_resources.hpp"
+
+namespace wr::layer {
+
+struct CommandPool {
+  uint32_t family = 0;
+  bool is_protected = false;
+  std::unordered_set<VkCommandBuffer> buffers;
+};
+
+/// The layer's side of one VkDevice.
+struct Device {
+  Device(Profiler& owner, Driver beneath, trace::Device record);
+
+  /// Frees the layer's own Vulkan objects, and forgets the program's.
+  void destroy();
+  /// Returns `result`, after writing what is known if it says that the device is lost.
+  VkResult check(VkResult result, const char* command) noexcept;
+  /// At most once a second, and only where the device can.
+  std::optional<Calibration> calibrate();
+
+  /// `readable` is for --dump and --indirect.
+  void add_resource(VkObjectType type, uint64_t handle, trace::Resource resource, bool readable);
+  void remove_resource(VkObjectType type, uint64_t handle);
+  /// Null if a set layout is unknown, or the budget is full.
+  const PipelineLayout* layout_of(std::span<const VkDescriptorSetLayout> sets,
+                                  std::span<const VkPushConstantRange> ranges, bool independent_sets);
+  void rename(ObjectId object, const char* name);
+
+  Profiler& profiler;
+  const ObjectId id = new_object_id();
+  const Driver driver;
+  Objects objects;
+  ReadableResources readable;
+  const std::shared_ptr<QueryPools> query_pools = std::make_shared<QueryPools>(driver);
+  const std::shared_ptr<HostMemory> host_memory = std::make_shared<HostMemory>(driver);
+  ObjectMap<VkCommandPool, CommandPool> command_pools;
+  ObjectMap<VkCommandBuffer, CommandBufferTracker> trackers;
+  ObjectMap<VkQueue, Queue> queues;
+  std::atomic<uint32_t> queues_used = 0;
+  Completion completion{queues};
+  /// Each registers the pipelines of a deferred creation, once that has ended.
+  ObjectMap<VkDeferredOperationKHR, std::function<void()>> deferred;
+  std::atomic<bool> lost = false;
+  /// The driver refuses the layer's own command buffers, so a stamp that is recorded now could not be reset.
+  std::atomic<bool> short_of_commands = false;
+
+ private:
+  trace::DeviceLoss describe_loss(const char* command) const;
+
+  std::atomic<uint64_t> next_calibration_ns_ = 0;
+};
+
+}  // namespace wr::layer

@@ -1,0 +1,168 @@
+#include "layer/worker/catalog.hpp"
+
+#include <algorithm>
+
+namespace wr::layer {
+namespace {
+
+void note_leaked_name(std::vector<std::string>& names, const std::string& name) {
+  constexpr size_t kMostNames = 8;
+  if (names.size() < kMostNames && std::ranges::find(names, name) == names.end()) names.push_back(name);
+}
+
+}  // namespace
+
+void Catalog::apply(event::DeviceCreated& event) {
+  clocks_[event.id] = {writer_.add_device(*event.device), event.device->timestamp_period};
+}
+
+void Catalog::apply(event::DeviceLost& event) {
+  event.loss->device = clocks_.at(event.id).device;
+  writer_.add_device_loss(*event.loss);
+}
+
+void Catalog::apply(event::QueueCreated& event) {
+  Clock& clock = clocks_.at(event.device);
+  event.queue.device = clock.device;
+  queues_[event.id] = {event.queue, &clock};
+}
+
+void Catalog::apply(event::ResourceCreated& event) {
+  const ObjectId id = event.resource->object;
+  resources_[id] = {.record = std::move(*event.resource), .charge = std::move(event.charge)};
+}
+
+void Catalog::apply(event::AddressKnown& event) {
+  const auto found = resources_.find(event.buffer);
+  if (found != resources_.end()) addresses_[found->second.address = event.address] = event.buffer;
+}
+
+void Catalog::apply(event::Named& event) {
+  if (const auto resource = resources_.find(event.id); resource != resources_.end()) {
+    if (resource->second.record.name == event.name) return;
+    resource->second.record.name = std::move(event.name);
+    resource->second.name_charge = std::move(event.charge);
+    resource->second.blob = 0;
+    stale_nodes_.invalidate(resource->second.leaves);
+  } else if (const auto pipeline = pipelines_.find(event.id); pipeline != pipelines_.end()) {
+    pipeline->second.name = std::move(event.name);
+    pipeline->second.index = trace::kNone;
+    if (!pipeline->second.info->runs_alone) forget_combinations(event.id);
+  } else if (const auto queue = queues_.find(event.id); queue != queues_.end()) {
+    queue->second.record.name = std::move(event.name);
+  }
+}
+
+void Catalog::apply(event::Destroyed& event) {
+  if (const auto resource = resources_.extract(event.id)) {
+    stale_nodes_.invalidate(resource.mapped().leaves);
+    const auto address = addresses_.find(resource.mapped().address);
+    if (address != addresses_.end() && address->second == event.id) addresses_.erase(address);
+  } else if (auto pipeline = pipelines_.extract(event.id)) {
+    pipeline.mapped().info->runs_alone ? define(pipeline.mapped()) : forget_combinations(event.id);
+  }
+}
+
+void Catalog::apply(event::LabelsChanged& event) {
+  queues_.at(event.queue).labels = std::move(event.open);
+  for (const Label& label : event.leaked) {
+    writer_.add_leaked_label(label.serial);
+    note_leaked_name(leaked_names_, label.name);
+    ++leaked_labels_;
+  }
+}
+
+void Catalog::report_labels(trace::Labels& labels) const {
+  labels.leaked_names = leaked_names_;
+  labels.open_serials.clear();
+  for (const auto& [id, queue] : queues_) {
+    for (const LabelStack* stack : {&queue.labels.queue, &queue.labels.commands}) {
+      for (const Label* label : stack->labels()) {
+        labels.open_serials.push_back(label->serial);
+        note_leaked_name(labels.leaked_names, label->name);
+      }
+    }
+  }
+  labels.leaked = leaked_labels_ + labels.open_serials.size();
+}
+
+void Catalog::finish() {
+  std::map<ObjectId, Pipeline*> in_order;
+  for (auto& [id, pipeline] : pipelines_) {
+    if (pipeline.info->runs_alone) in_order[id] = &pipeline;
+  }
+  for (const auto& [id, pipeline] : in_order) define(*pipeline);
+}
+
+Catalog::Queue& Catalog::queue(ObjectId id) {
+  Queue& queue = queues_.at(id);
+  if (queue.index == trace::kNone) queue.index = writer_.add_queue(queue.record);
+  return queue;
+}
+
+void Catalog::define(Pipeline& pipeline) {
+  if (pipeline.index != trace::kNone) return;
+  trace::Pipeline record = pipeline.info->record;
+  record.debug_name = pipeline.name;
+  pipeline.index = writer_.add_pipeline(record);
+  pipeline.matches = matcher_.pipeline(record);
+}
+
+const Catalog::Pipeline* Catalog::pipeline(ObjectId id) {
+  const auto found = pipelines_.find(id);
+  if (found == pipelines_.end()) return nullptr;
+  define(found->second);
+  return &found->second;
+}
+
+const Catalog::Pipeline* Catalog::pipeline(const GraphicsShaders<ObjectId>& shaders) {
+  if (const auto found = combinations_.find(shaders); found != combinations_.end()) return &found->second;
+  auto info = std::make_shared<PipelineInfo>();
+  std::vector<trace::Pipeline> parts;
+  for (const ObjectId id : shaders) {
+    if (id == 0) continue;
+    const auto shader = pipelines_.find(id);
+    if (shader == pipelines_.end()) return nullptr;
+    parts.emplace_back(shader->second.info->record).debug_name = shader->second.name;
+    info->layout = shader->second.info->layout;
+    info->no_layout = shader->second.info->no_layout;
+  }
+  if (parts.empty()) return nullptr;
+  info->record = combine_shaders(parts);
+  for (size_t key = 0; key < trace::kGraphicsKeys; ++key)
+    info->graphics.push_back({static_cast<trace::GraphicsKey>(key), true});
+  Pipeline& combined = combinations_[shaders] = {info, info->record.debug_name};
+  define(combined);
+  return &combined;
+}
+
+void Catalog::forget_combinations(ObjectId shader) {
+  std::erase_if(combinations_, [shader](const auto& entry) { return std::ranges::count(entry.first, shader) > 0; });
+}
+
+Measured<trace::BlobId> Catalog::resource(ObjectId id, std::optional<uint32_t> leaf) {
+  if (id == 0) return trace::BlobId{0};
+  if (id == kUntracked) return Unavailable::untracked;
+  const auto found = resources_.find(id);
+  if (found == resources_.end()) return Unavailable::destroyed;
+  Resource& entry = found->second;
+  if (leaf) entry.leaves.add(*leaf);
+  const Measured<trace::BlobId> parent = resource(entry.record.parent, leaf);
+  if (parent == Measured<trace::BlobId>(Unavailable::destroyed)) return parent;
+  const trace::BlobId parent_blob = parent.index() == 0 ? std::get<0>(parent) : 0;
+  if (entry.blob == 0 || entry.parent_blob != parent_blob) {
+    trace::Resource stored = entry.record;
+    stored.parent = entry.parent_blob = parent_blob;
+    entry.blob = writer_.blobs().add(stored);
+  }
+  return entry.blob;
+}
+
+ObjectId Catalog::buffer_at(uint64_t address) const {
+  auto after = addresses_.upper_bound(address);
+  if (after == addresses_.begin()) return 0;
+  const Resource& entry = resources_.at((--after)->second);
+  return address - entry.address < std::get<trace::Buffer>(entry.record.what).size ? after->second : 0;
+}
+
+}  // namespace wr::layer

@@ -1,0 +1,74 @@
+#pragma once
+
+#include "layer/worker/message_table.hpp"
+#include "layer/worker/pending_results.hpp"
+
+namespace wr::layer {
+
+/// Lists one submission's work. It is given the work and the stamps in the order in which they run, and what lies
+/// between two stamps gets their interval: alone, or as a batch.
+class IntervalAssigner {
+ public:
+  /// What only a few items have.
+  struct Extras {
+    std::optional<PendingSubmission::Readback> readback;
+    std::vector<PendingSubmission::Dump> dumps;
+    uint64_t dump_patterns = 0;
+    std::vector<uint64_t> messages;
+    std::optional<size_t> breadcrumb;
+  };
+
+  struct Item {
+    trace::Site site;  ///< `untimed` is why it has no stamps of its own.
+    trace::BlobId state = 0;
+    bool lost_details = false;
+    uint64_t selectors = 0;
+    std::unique_ptr<Extras> extras;
+  };
+
+  /// `between_parts` may flush the writer.
+  IntervalAssigner(trace::Writer& writer, MessageTable& messages, const trace::Settings& settings,
+                   const Submission& submission, uint32_t queue, std::function<void()> between_parts);
+
+  void add(Item item);
+  void add_unlisted(const trace::WorkCounts& work);
+  void stamp(uint64_t word);
+  /// No interval reaches across this point.
+  void cut();
+  void open_frame_scope();
+  /// A submission that the driver refused is not listed, but the frames that it would have begun are.
+  PendingSubmission finish(bool ran);
+
+  uint64_t frame() const { return frame_; }
+
+ private:
+  bool recorded() const { return settings_.frames.contains(frame_); }
+  void begin_part();
+  void end_part();
+  void next_frame();
+  void settle();
+  uint64_t write(Item& item);
+  void write_untimed(Item& item);
+  void write_members(uint64_t end_word);
+  trace::Site batch_site() const;
+
+  trace::Writer& writer_;
+  MessageTable& messages_;
+  const trace::Settings& settings_;
+  const Submission& submission_;
+  uint32_t queue_;
+  std::function<void()> between_parts_;
+  PendingSubmission awaited_;
+
+  uint64_t frame_;
+  bool frame_has_shaders_;
+  uint32_t deferred_frames_ = 0;
+  std::optional<uint64_t> part_;
+
+  std::optional<uint64_t> open_stamp_;
+  Unavailable why_no_interval_ = Unavailable::none;
+  std::vector<Item> members_;
+  bool has_unlisted_ = false;
+};
+
+}  // namespace wr::layer

@@ -1,0 +1,178 @@
+#include "layer/worker/pending_results.hpp"
+
+#include <algorithm>
+
+namespace wr::layer {
+namespace {
+
+/// Counts modulo 2^validBits.
+class Ticks {
+ public:
+  explicit Ticks(uint32_t bits) : mask_(bits >= 64 ? UINT64_MAX : (uint64_t{1} << bits) - 1) {}
+
+  /// Negative if `to` is the earlier one.
+  int64_t from_to(uint64_t from, uint64_t to) const {
+    const uint64_t forward = (to - from) & mask_;
+    return static_cast<int64_t>(mask_ - forward < mask_ / 64 ? forward | ~mask_ : forward);
+  }
+
+  /// The host's clock says how often the counter has wrapped since the anchor.
+  double since(uint64_t anchor, uint64_t ticks, double expected) const {
+    const uint64_t earliest = static_cast<uint64_t>(static_cast<int64_t>(expected)) - mask_ / 8;
+    return static_cast<double>(static_cast<int64_t>(earliest + ((ticks - anchor - earliest) & mask_)));
+  }
+
+ private:
+  uint64_t mask_;
+};
+
+trace::Readback read_back(const PendingSubmission::Readback& awaited, std::span<const uint64_t> words) {
+  trace::Readback record = awaited.record;
+  if (record.no_statistics == Unavailable::none) {
+    record.statistics.resize(static_cast<size_t>(std::popcount(record.statistic_flags)));
+    for (size_t i = 0; i < awaited.views * record.statistics.size(); ++i) {
+      record.statistics[i % record.statistics.size()] += words[awaited.statistics_word + i];
+    }
+  }
+  if (record.no_arguments == Unavailable::none) {
+    const auto count = static_cast<uint32_t>(words[awaited.arguments_word]);
+    const size_t launches = awaited.counted ? std::min(count, awaited.launches) : awaited.launches;
+    const auto* bytes = reinterpret_cast<const char*>(&words[awaited.arguments_word + 1]);
+    record.arguments.resize(launches * record.argument_words);
+    for (size_t i = 0; i < launches; ++i) {
+      std::memcpy(&record.arguments[i * record.argument_words], bytes + i * awaited.stride,
+                  record.argument_words * sizeof(uint32_t));
+    }
+  }
+  return record;
+}
+
+std::optional<trace::Progress> progress_of(const PendingSubmission& submission) {
+  if (submission.breadcrumb_work.empty()) return std::nullopt;
+  const std::vector<uint32_t> crumbs = submission.results->breadcrumbs();
+  trace::Progress progress{submission.id};
+  for (size_t i = 0; i < std::min(crumbs.size(), submission.breadcrumb_work.size()); ++i) {
+    const std::vector<uint64_t>& ids = submission.breadcrumb_work[i];
+    if (crumbs[i] > 0 && crumbs[i] <= ids.size())
+      progress.finished_below = std::max(progress.finished_below, ids[crumbs[i] - 1] + 1);
+  }
+  return progress;
+}
+
+}  // namespace
+
+void PendingResults::add(Catalog::Queue& queue, PendingSubmission submission) {
+  submission.charge.add(sizeof submission + submission.intervals.capacity() * sizeof(PendingSubmission::Stamps) +
+                        submission.readbacks.capacity() * sizeof(PendingSubmission::Readback));
+  queues_[&queue].push_back(std::move(submission));
+}
+
+bool PendingResults::collect(const std::function<void()>& between) {
+  bool any = false;
+  for (auto& [queue, submissions] : queues_) {
+    while (!submissions.empty()) {
+      // A marker also vouches for the submissions before it that have none.
+      auto decided = submissions.begin();
+      while (decided + 1 != submissions.end() && !decided->results->has_marker() && !decided->results->poll())
+        ++decided;
+      const std::optional<Unavailable> outcome = decided->results->poll();
+      if (!outcome || (decided != submissions.begin() && *outcome != Unavailable::none)) break;
+      for (auto count = decided - submissions.begin() + 1; count > 0; --count) {
+        Results& results = *submissions.front().results;
+        results.finish();
+        write(*queue, submissions.front(), results.poll().value_or(Unavailable::unfinished));
+        submissions.pop_front();
+        between();
+      }
+      any = true;
+    }
+  }
+  std::erase_if(queues_, [](const auto& entry) { return entry.second.empty(); });
+  return any;
+}
+
+void PendingResults::let_copies_finish() {
+  for (const auto& [queue, submissions] : queues_) {
+    for (const PendingSubmission& submission : submissions) submission.results->let_copy_finish();
+  }
+}
+
+void PendingResults::write(Catalog::Queue& queue, PendingSubmission& submission, Unavailable outcome) {
+  if (outcome == Unavailable::device_lost || outcome == Unavailable::unfinished) {
+    if (const auto progress = progress_of(submission)) lost_progress_.push_back(*progress);
+    if (outcome == Unavailable::unfinished) return;
+  }
+  size_t first = 0;
+  for (const PendingSubmission::Part& part : submission.parts) {
+    const auto stamps = std::span(submission.intervals).subspan(first, part.intervals_end - first);
+    first = part.intervals_end;
+    if (outcome == Unavailable::none) {
+      write_part(queue, submission, part.serial, stamps);
+    } else {
+      writer_.add_result(part.serial, outcome, submission.submit_ns, {});
+    }
+  }
+  for (PendingSubmission::Readback& awaited : submission.readbacks) {
+    for (Unavailable* missing : {&awaited.record.no_statistics, &awaited.record.no_arguments}) {
+      if (*missing == Unavailable::none) *missing = outcome;
+    }
+    writer_.add_readback(read_back(awaited, submission.results->words()));
+  }
+  for (PendingSubmission::Dump& dump : submission.dumps) {
+    if (dump.record.missing == Unavailable::none) dump.record.missing = outcome;
+    const bool kept = dump.record.missing == Unavailable::none;
+    const auto* bytes = kept ? reinterpret_cast<const char*>(&submission.results->words()[dump.word]) : "";
+    writer_.add_dump(dump.record, {bytes, kept ? dump.record.size : 0});
+  }
+}
+
+void PendingResults::write_part(Catalog::Queue& queue, const PendingSubmission& submission, uint64_t serial,
+                                std::span<const PendingSubmission::Stamps> stamps) {
+  if (stamps.empty()) return writer_.add_result(serial, Unavailable::none, submission.submit_ns, {});
+  const std::span<const uint64_t> words = submission.results->words();
+  const Ticks ticks(queue.record.timestamp_valid_bits);
+  Catalog::Clock& clock = *queue.clock;
+  const uint64_t origin = words[stamps.front().begin];
+
+  intervals_.clear();
+  uint64_t now = origin;
+  for (const auto& [begin, end] : stamps) {
+    const int64_t to_begin = ticks.from_to(now, words[begin]);
+    const auto gap = static_cast<uint64_t>(std::max<int64_t>(to_begin, 0));
+    const int64_t to_end = ticks.from_to(now + gap, words[end]);
+    const auto length = static_cast<uint64_t>(std::max<int64_t>(to_end, 0));
+    // Stamps can land a little out of order, but a larger step back means that the clock can't be trusted.
+    constexpr double kMostDisorderNs = 500;
+    if (words[begin] == Results::kUnwritten || words[end] == Results::kUnwritten ||
+        static_cast<double>(std::min(to_begin, to_end)) * clock.period < -kMostDisorderNs ||
+        static_cast<double>(std::max(gap, length)) * clock.period >= static_cast<double>(trace::kMaxIntervalNs)) {
+      return writer_.add_result(serial, Unavailable::bad_timestamps, submission.submit_ns, {});
+    }
+    intervals_.push_back({gap, length});
+    now += gap + length;
+  }
+
+  // Without calibration, the device's first work is placed at its submission.
+  if (!clock.anchor) clock.anchor = {origin, submission.submit_ns};
+  const auto anchor_ns = static_cast<double>(clock.anchor->host_ns);
+  const double expected = (static_cast<double>(submission.submit_ns) - anchor_ns) / clock.period;
+  const double placed = anchor_ns + ticks.since(clock.anchor->ticks, origin, expected) * clock.period;
+  const bool plausible = placed >= 0 && placed < static_cast<double>(submission.submit_ns + trace::kMaxIntervalNs);
+  // A new calibration shifts the clock a little, which must not make a queue's intervals overlap.
+  const uint64_t origin_ns =
+      std::max(plausible ? static_cast<uint64_t>(placed) : submission.submit_ns, queue.busy_until_ns);
+  // Readers round each gap and interval, by at most a nanosecond together.
+  const size_t rounding = clock.period == 1 ? 0 : stamps.size();
+  queue.busy_until_ns = origin_ns + static_cast<uint64_t>(static_cast<double>(now - origin) * clock.period) + rounding;
+  writer_.add_result(serial, Unavailable::none, origin_ns, intervals_);
+}
+
+std::vector<trace::Progress> PendingResults::progress() const {
+  std::vector<trace::Progress> all = lost_progress_;
+  for (const auto& [queue, submissions] : queues_) {
+    if (const auto progress = progress_of(submissions.front())) all.push_back(*progress);
+  }
+  return all;
+}
+
+}  // namespace wr::layer
