@@ -154,8 +154,8 @@ std::vector<Message> Capture::messages() const {
         require(!message.work || *message.work < totals().work_ids, "a message belongs to no work");
         require(!message.pipeline || *message.pipeline < pipelines().size(), "a pipeline is missing");
         Message& kept = latest[message.serial];
-        kept_bytes -= std::min(kept_bytes, kept.id.size() + kept.text.size());
-        kept_bytes += message.id.size() + message.text.size();
+        kept_bytes -= std::min(kept_bytes, kept.id.size() + kept.text.size() + kept.raw.size());
+        kept_bytes += message.id.size() + message.text.size() + message.raw.size();
         require(kept_bytes + latest.size() * sizeof message <= kMaxDecodedBytes, "messages take more than 256 MiB");
         kept = std::move(message);
       }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <algorithm>
 
+#include "analysis/validation_text.hpp"
 #include "report/inspect.hpp"
 #include "report/inspect/work_rows.hpp"
 #include "report/text.hpp"
@@ -87,7 +88,7 @@ const char* severity_name(Severity severity) {
 }
 
 std::vector<Message> findings_of(const Capture& capture) {
-  std::vector<Message> messages = capture.messages();
+  std::vector<Message> messages = analysis::read_messages(capture.messages(), capture.settings());
   std::erase_if(messages, [](const Message& message) { return message.source == trace::MessageSource::gap; });
   return messages;
 }
@@ -99,7 +100,7 @@ std::vector<std::string> validation_gaps(const Capture& capture) {
     if (std::ranges::find(gaps, gap) == gaps.end()) gaps.push_back(gap);
   };
   for (const trace::Device& device : capture.devices()) std::ranges::for_each(device.validation_gaps, add);
-  for (const Message& message : capture.messages()) {
+  for (const Message& message : analysis::read_messages(capture.messages(), capture.settings())) {
     if (message.source == trace::MessageSource::gap) add(message.text);
   }
   if (std::ranges::count(capture.settings().validate, "sync") > 0 &&
