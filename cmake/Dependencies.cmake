@@ -7,6 +7,9 @@ find_package(SPIRV-Tools REQUIRED)
 foreach(part core glsl hlsl msl)
   find_package(spirv_cross_${part} REQUIRED)
 endforeach()
+# Debian 12 has no CMake package for RE2, and later releases of it need Abseil, which pkg-config knows.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(RE2 REQUIRED re2)
 find_program(GLSLANG glslangValidator REQUIRED)
 
 # Static, because the layer may bring no library into the captured program.

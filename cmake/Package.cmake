@@ -26,6 +26,7 @@ set(CPACK_DEBIAN_LIBRARY_PACKAGE_NAME libwayrender-dev)
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_SECTION libdevel)
 set(CPACK_DEBIAN_LIBRARY_DESCRIPTION "This package holds the static library that reads captures, for C++ and CMake.")
 string(JOIN ", " CPACK_DEBIAN_LIBRARY_PACKAGE_DEPENDS "${same_release}"
-  libfmt-dev libsimdjson-dev libspirv-cross-c-shared-dev "spirv-tools-dev | spirv-tools" libxxhash-dev libzstd-dev)
+  libfmt-dev libre2-dev libsimdjson-dev libspirv-cross-c-shared-dev "spirv-tools-dev | spirv-tools" libxxhash-dev
+  libzstd-dev)
 
 include(CPack)

@@ -19,11 +19,13 @@ target_include_directories(wayrender PUBLIC
 target_compile_features(wayrender INTERFACE cxx_std_17)
 target_link_libraries(wayrender PUBLIC fmt::fmt PRIVATE simdjson::simdjson ${spirv}
   $<BUILD_INTERFACE:${ZSTD_STATIC}> $<BUILD_INTERFACE:${XXHASH_STATIC}>
+  "$<BUILD_INTERFACE:${RE2_LINK_LIBRARIES}>" "$<INSTALL_INTERFACE:${RE2_LIBRARIES}>"
   $<INSTALL_INTERFACE:zstd> $<INSTALL_INTERFACE:xxhash>)
 
 wayrender_module(trace)
 wayrender_module(shader ${spirv})
 wayrender_module(analysis)
+target_include_directories(wr-analysis SYSTEM PRIVATE ${RE2_INCLUDE_DIRS})
 wayrender_module(report simdjson::simdjson wr-vulkan-headers)
 wayrender_module(api)
 set_source_files_properties(trace/version.cpp PROPERTIES COMPILE_DEFINITIONS WAYRENDER_VERSION="${PROJECT_VERSION}")

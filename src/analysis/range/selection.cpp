@@ -3,25 +3,17 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <algorithm>
-#include <regex>
 #include <set>
 
+#include "analysis/range/regex_rule.hpp"
 #include "analysis/unicode.hpp"
 #include "trace/error.hpp"
 
 namespace wr::analysis {
 namespace {
 
-// std::regex recurses for each character, so a longer name could overflow the stack.
+// Each rule can multiply a name's length, so a chain of them needs a limit.
 constexpr size_t kMaxRenamedBytes = 4096;
-
-std::regex compile(const std::string& pattern) {
-  try {
-    return std::regex(pattern);
-  } catch (const std::regex_error& error) {
-    throw Error(fmt::format("'{}' is no regular expression: {}", pattern, error.what()));
-  }
-}
 
 std::optional<trace::SelectorKind> selector_at(std::string_view text) {
   if (text.starts_with("scope:")) return trace::SelectorKind::scope;
@@ -71,14 +63,14 @@ Rename Rename::parse(std::string_view text) {
     throw Error(fmt::format("'{}' is no rename: write REGEX=TEXT, as in 'Frame \\d+=Frame'", text));
   }
   Rename rename{valid_utf8(text.substr(0, equals)), valid_utf8(text.substr(equals + 1))};
-  compile(rename.pattern);
+  make_renamer({rename});  // Refuses a bad pattern before any file is read.
   return rename;
 }
 
 std::function<std::string(std::string_view)> make_renamer(const std::vector<Rename>& renames) {
-  std::vector<std::pair<std::regex, std::string>> rules;
+  std::vector<RegexRule> rules;
   rules.reserve(renames.size());
-  for (const Rename& rename : renames) rules.emplace_back(compile(rename.pattern), rename.replacement);
+  for (const Rename& rename : renames) rules.emplace_back(rename.pattern, rename.replacement);
   return [rules = std::move(rules)](std::string_view raw) {
     std::string name = valid_utf8(raw);
     for (const auto& rule : rules) {
@@ -86,7 +78,7 @@ std::function<std::string(std::string_view)> make_renamer(const std::vector<Rena
         throw Error(fmt::format("--rename takes names of up to {} bytes, and '{}...' is longer: leave it out",
                                 kMaxRenamedBytes, name.substr(0, 40)));
       }
-      name = valid_utf8(std::regex_replace(name, rule.first, rule.second));
+      name = valid_utf8(rule.apply(name));
     }
     return name;
   };
