@@ -33,6 +33,7 @@ struct ElementLayout {
   /// Reads `float32` or `f32`, and so on for int8 to uint64, float16, float64 and bfloat16. Throws Error on any other.
   static ElementLayout of_type(std::string_view type);
   /// From a VkFormat's name, which spells out its channels. Nothing for compressed, planar and shared-exponent ones.
+  /// The headers' tables of channels are no substitute: Debian 12's are wrong for R64G64, B10G11R11 and B5G5R5A1.
   static std::optional<ElementLayout> of_format(std::string_view format);
 };
 

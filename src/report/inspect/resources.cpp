@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "analysis/dump.hpp"
+#include "report/format_traits.hpp"
 #include "report/text.hpp"
 #include "report/vulkan_names.hpp"
 
@@ -40,10 +40,8 @@ std::array<uint32_t, 3> view_extent(const trace::Image& image, const trace::Imag
   std::array<uint32_t, 3> extent = image.extent;
   for (uint32_t& length : extent) length = std::max(length >> std::min(view.base_mip, 31U), 1U);
   if (view.aspect == VK_IMAGE_ASPECT_PLANE_1_BIT || view.aspect == VK_IMAGE_ASPECT_PLANE_2_BIT) {
-    const std::string format = vulkan_name(Vulkan::format, image.format);
-    const bool half_height = format.find("_420_") != std::string::npos;
-    if (half_height || format.find("_422_") != std::string::npos) extent[0] /= 2;
-    if (half_height) extent[1] /= 2;
+    const auto divisors = plane_divisors(image.format, view.aspect == VK_IMAGE_ASPECT_PLANE_1_BIT ? 1 : 2);
+    for (size_t axis = 0; axis < divisors.size(); ++axis) extent[axis] /= divisors[axis];
   }
   return extent;
 }
@@ -112,10 +110,10 @@ Value texel_buffer_of(const Capture& capture, BlobId id) {
   Value buffer = buffer_range_of(capture, view->parent, view->what.offset, view->what.range);
   if (buffer.is_null()) return buffer;
   const std::string format = vulkan_name(Vulkan::format, view->what.format);
-  const auto layout = analysis::ElementLayout::of_format(format);
+  const uint32_t bytes = texel_bytes(view->what.format);
   // VK_WHOLE_SIZE stops at the last whole texel.
-  if (const auto* range = buffer["range"].get<uint64_t>(); range != nullptr && layout) {
-    buffer.object().set("range", *range - *range % layout->bytes);
+  if (const auto* range = buffer["range"].get<uint64_t>(); range != nullptr && bytes > 0) {
+    buffer.object().set("range", *range - *range % bytes);
   }
   buffer.object().set("format", format).set("view_name", name_or_unnamed(view->name));
   return buffer;
