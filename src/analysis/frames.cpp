@@ -161,6 +161,7 @@ class Walk {
     frame_.wall_ns = ended ? Unavailable::budget : Unavailable::frame_not_closed;
     if (end) {
       frame_.boundary = end->boundary;
+      frame_.end_ns = static_cast<int64_t>(end->host_ns);
       frame_.wall_ns = Unavailable::not_applicable;
       if (end->wall_ns) frame_.wall_ns = static_cast<int64_t>(std::min<uint64_t>(*end->wall_ns, INT64_MAX));
     }

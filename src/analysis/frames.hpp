@@ -37,8 +37,9 @@ struct Frame {
   uint64_t work = 0;         ///< Dropped work too, where it was counted. Batches are no work.
   std::optional<trace::Boundary> boundary;
   Measured<int64_t> gpu_ns;   ///< Of the timed work, summed over queues.
-  Measured<int64_t> busy_ns;  ///< During which any queue did timed work.
+  Measured<int64_t> busy_ns;  ///< During which any queue did its timed work, which may be after its wall time.
   Measured<int64_t> wall_ns;
+  int64_t end_ns = 0;  ///< On the host's clock, if it has a boundary.
 };
 
 /// What one site did in a stretch of a frame.

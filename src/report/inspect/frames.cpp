@@ -1,3 +1,4 @@
+#include "analysis/utilization.hpp"
 #include "report/inspect.hpp"
 #include "report/inspect/work_rows.hpp"
 #include "report/instrumentation.hpp"
@@ -6,7 +7,7 @@
 namespace wr::report {
 namespace {
 
-Object frame_row(const trace::Capture& capture, const analysis::Frame& frame) {
+Object frame_row(const trace::Capture& capture, const analysis::Frame& frame, Measured<double> utilization) {
   const Unavailable no_boundary = frame.settled ? Unavailable::budget : Unavailable::frame_not_closed;
   return Object()
       .set("index", frame.index)
@@ -16,6 +17,7 @@ Object frame_row(const trace::Capture& capture, const analysis::Frame& frame) {
       .set("gpu_ns", frame.gpu_ns)
       .set("busy_ns", frame.busy_ns)
       .set("wall_ns", frame.wall_ns)
+      .set("utilization", utilization)
       .set("work", frame.work)
       .set("boundary", frame.boundary ? Value(capture.boundary_name(*frame.boundary)) : Value(no_boundary));
 }
@@ -24,7 +26,8 @@ Object frame_row(const trace::Capture& capture, const analysis::Frame& frame) {
 Object lost_row(const trace::Capture& capture, const FrameRange& lost) {
   constexpr Unavailable kLost = Unavailable::budget;
   return frame_row(capture,
-                   {.index = lost.first, .incomplete = true, .gpu_ns = kLost, .busy_ns = kLost, .wall_ns = kLost})
+                   {.index = lost.first, .incomplete = true, .gpu_ns = kLost, .busy_ns = kLost, .wall_ns = kLost},
+                   kLost)
       .set("work", kLost)
       .set("boundary", kLost)
       .set("last_index", lost.last);
@@ -39,18 +42,13 @@ Value status(const Value& row) {
   return join(words, ", ");
 }
 
-Value busy_share(const Value& row) {
-  const std::optional<double> busy = row["busy_ns"].number();
-  const double wall = row["wall_ns"].number().value_or(0);
-  return busy && wall > 0 ? Value(*busy / wall) : Value();
-}
-
 }  // namespace
 
 Report frames_report(const trace::Capture& capture, const analysis::FrameSelection& selection) {
   const Stream frames{[&capture, range = existing_frames(capture, selection)](const Emit& emit) {
-    analysis::for_each_frame(
-        capture, range, [&](const analysis::Frame& frame) { emit(frame_row(capture, frame)); },
+    analysis::for_each_frame_with_utilization(
+        capture, range,
+        [&](const analysis::Frame& frame, Measured<double> share) { emit(frame_row(capture, frame, share)); },
         [&](const FrameRange& lost) { emit(lost_row(capture, lost)); });
   }};
   const std::vector<Column> columns{
@@ -64,7 +62,7 @@ Report frames_report(const trace::Capture& capture, const analysis::FrameSelecti
       {"wall", "wall_ns", Unit::duration},
       {"ended by", "boundary"},
       csv_column("last_index"),
-      {.title = "busy / wall", .unit = Unit::share, .value = busy_share},
+      {"utilization", "utilization", Unit::share},
       {.title = "status", .value = status, .tone = [](const Value&) { return Tone::warning; }}};
   return {.document = document("frames").set("frames", frames),
           .sections = {{.field = "frames", .columns = columns, .if_empty = "The capture has no frames."}},
