@@ -5,8 +5,8 @@
 
 #include "analysis/busy_time.hpp"
 #include "analysis/frames.hpp"
+#include "analysis/local_sizes.hpp"
 #include "shader/declarations.hpp"
-#include "shader/reflection_cache.hpp"
 
 namespace wr::analysis {
 namespace {
@@ -118,7 +118,11 @@ class Meter : public FrameVisitor {
  public:
   Meter(const trace::Capture& capture, const std::vector<shader::Thresholds>& thresholds,
         const std::vector<bool>& selected)
-      : capture_(capture), thresholds_(thresholds), selected_(selected), shaders_(capture), records_(selected.size()) {}
+      : capture_(capture),
+        thresholds_(thresholds),
+        selected_(selected),
+        local_sizes_(capture),
+        records_(selected.size()) {}
 
   void begin_block(const trace::WorkBlock& block) override { block_ = &block; }
 
@@ -211,7 +215,7 @@ class Meter : public FrameVisitor {
       record.most_thin_groups = std::max(record.most_thin_groups, std::get<uint64_t>(groups));
     }
     const Measured<uint64_t> invocations =
-        shader::product(groups, shader::invocations_in(shaders_.local_size(site.pipeline)));
+        shader::product(groups, shader::invocations_in(local_sizes_.of(site.pipeline)));
     if ((ns >= 0 && static_cast<uint64_t>(ns) < limits().tiny_dispatch_ns) ||
         at_most(invocations, limits().tiny_dispatch_invocations)) {
       ++tally.tiny_calls;
@@ -295,7 +299,7 @@ class Meter : public FrameVisitor {
   const trace::Capture& capture_;
   const std::vector<shader::Thresholds>& thresholds_;
   const std::vector<bool>& selected_;
-  shader::ReflectionCache shaders_;
+  LocalSizes local_sizes_;
   const trace::WorkBlock* block_ = nullptr;
   std::vector<Record> records_;
   bool batch_is_mixed_ = false;

@@ -6,6 +6,7 @@
 
 #include "analysis/nearest.hpp"
 #include "analysis/unicode.hpp"
+#include "shader/reflection_cache.hpp"
 #include "trace/error.hpp"
 
 namespace wr::analysis {
@@ -15,7 +16,7 @@ using trace::kNone;
 using trace::SelectorKind;
 using trace::Site;
 
-constexpr size_t kMaxSuggestedNames = 10'000;
+constexpr size_t kMaxPlaceBytes = 2048;
 constexpr size_t kMaxMembersInName = 4;
 
 std::string_view unit_of(const Site& site) {
@@ -61,7 +62,7 @@ Grouping::Grouping(const Selection& selection)
 
 void Grouping::begin_run(const trace::Capture& capture) {
   capture_ = &capture;
-  shaders_.emplace(capture);
+  code_by_id_.clear();
   pipelines_.assign(capture.pipelines().size(), std::nullopt);
   names_.clear();
   pipelines_named_.clear();
@@ -77,22 +78,22 @@ void Grouping::end_run() {
     for (size_t k = 0; k < named.selectors.size(); ++k) {
       if (matched.selectors[k]) continue;
       const trace::Selector& selector = named.selectors[k];
-      const std::set<std::string>& names = names_[selector.kind];
       throw Error(fmt::format("no {} matches '{}' in the selected frames of {} ({})", name_of(selector.kind),
                               selector.pattern, capture_->path(),
-                              describe_nearest(selector.pattern, {names.begin(), names.end()})));
+                              describe_nearest(selector.pattern, names_[selector.kind].names())));
     }
     if (selection_.by || !named.name.empty()) continue;
     Group& group = entries_[i + 1].group;
     group.name = matched.several ? named.selectors.front().pattern : matched.name.value_or("");
     group.id = matched.several || matched.id.empty() ? group.name : matched.id;
   }
-  shaders_.reset();
 }
 
 void Grouping::begin_block(const trace::WorkBlock& block) {
   block_ = &block;
   scopes_.assign(block.scopes.size(), std::nullopt);
+  renamed_.assign(block.scopes.size(), {});
+  paths_.emplace(renamed_);
 }
 
 Membership Grouping::membership(const Site& site) {
@@ -108,7 +109,7 @@ GroupIndex Grouping::batch_group(std::span<const Site* const> members, GroupInde
   std::set<std::string> distinct;
   bool unnamed = false;
   for (const Site* member : members) {
-    distinct.insert(by_scope && member->scope != kNone ? scope_info(member->scope).path : work_name(*member));
+    distinct.insert(by_scope && member->scope != kNone ? path_of(member->scope) : work_name(*member));
     unnamed |= !by_scope && member->pipeline != kNone && pipeline_info(member->pipeline).unnamed;
   }
   const std::vector<std::string> names(distinct.begin(), distinct.end());
@@ -139,20 +140,28 @@ uint32_t Grouping::launch_of(const Site& site) {
   return entry->second;
 }
 
-const Grouping::ScopeInfo& Grouping::scope_info(uint32_t scope) {
+const std::string& Grouping::path_of(uint32_t scope) {
+  scope_info(scope);
+  return paths_->of(scope);
+}
+
+Grouping::ScopeInfo& Grouping::scope_info(uint32_t scope) {
   if (scopes_[scope]) return *scopes_[scope];
   const trace::Scope& source = block_->scopes[scope];
-  const std::string name = rename_(source.name);
-  ScopeInfo info = source.parent == kNone ? ScopeInfo{} : scope_info(source.parent);
-  info.path += (source.parent == kNone ? "" : "/") + name;
-  if (!selection_.named.empty()) note_name(SelectorKind::scope, info.path);
+  ScopeInfo info;
+  if (source.parent != kNone) info.matches = scope_info(source.parent).matches;
+  renamed_[scope] = {source.parent, rename_(source.name)};
+  const std::string& name = renamed_[scope].name;
+  info.path_id = content_id((source.parent == kNone ? ContentId{} : scopes_[source.parent]->path_id).hex() + name);
+  const std::string& path = paths_->of(scope);
+  if (!selection_.named.empty()) names_[SelectorKind::scope].add(path);
   for (uint32_t i = 0; i < selection_.named.size(); ++i) {
     const std::vector<trace::Selector>& selectors = selection_.named[i].selectors;
     for (uint32_t k = 0; k < selectors.size(); ++k) {
-      if (selectors[k].kind != SelectorKind::scope || !matches_scope(selectors[k].pattern, name, info.path)) continue;
+      if (selectors[k].kind != SelectorKind::scope || !matches_scope(selectors[k].pattern, name, path)) continue;
       const auto same = [&](const Match& match) { return match.selection == i && match.selector == k; };
       if (std::any_of(info.matches.begin(), info.matches.end(), same)) continue;
-      note_match(info.matches.emplace_back(Match{i, k, scope}), info.path, "");
+      note_match(info.matches.emplace_back(Match{i, k, scope}), path, "");
     }
   }
   return scopes_[scope].emplace(std::move(info));
@@ -163,7 +172,7 @@ Grouping::PipelineInfo& Grouping::pipeline_info(uint32_t pipeline) {
   const trace::Pipeline& source = capture_->pipelines()[pipeline];
   PipelineInfo info{.name = rename_(source.name()), .id = source.id.hex()};
   info.unnamed = source.debug_name.empty() && info.name == valid_utf8(source.name());
-  if (!selection_.named.empty()) note_name(SelectorKind::pipeline, info.name);
+  if (!selection_.named.empty()) names_[SelectorKind::pipeline].add(info.name);
   for (uint32_t i = 0; i < selection_.named.size(); ++i) {
     const std::vector<trace::Selector>& selectors = selection_.named[i].selectors;
     for (uint32_t k = 0; k < selectors.size(); ++k) {
@@ -178,18 +187,27 @@ Grouping::PipelineInfo& Grouping::pipeline_info(uint32_t pipeline) {
 
 const Code& Grouping::code_of(uint32_t pipeline) {
   PipelineInfo& info = pipeline_info(pipeline);
-  if (info.code == nullptr) {
-    Code code = describe_code(*capture_, *shaders_, pipeline);
+  if (info.code != nullptr) return *info.code;
+  std::string identity = info.id;
+  for (const trace::Stage& stage : capture_->pipelines()[pipeline].stages) {
+    identity += ' ' + std::to_string(stage.required_subgroup_size);
+  }
+  const Code*& known = code_by_id_[identity];
+  if (known == nullptr) {
+    // A reflection can hold its whole module, so none outlasts the description.
+    shader::ReflectionCache shaders(*capture_);
+    Code code = describe_code(*capture_, shaders, pipeline);
     code.name = info.name;
     const std::string key = code.key;
-    info.code = &codes_.try_emplace(key, std::move(code)).first->second;
+    known = &codes_.try_emplace(key, std::move(code)).first->second;
   }
-  return *info.code;
+  info.code = known;
+  return *known;
 }
 
 std::vector<Grouping::Match> Grouping::command_matches(const Site& site) {
   const std::string command = work_name(site);
-  note_name(SelectorKind::pipeline, command);
+  names_[SelectorKind::pipeline].add(command);
   std::vector<Match> found;
   for (uint32_t i = 0; i < selection_.named.size(); ++i) {
     const std::vector<trace::Selector>& selectors = selection_.named[i].selectors;
@@ -214,7 +232,7 @@ std::optional<Grouping::Match> Grouping::select(const Site& site) {
       throw Error(fmt::format(
           "{} and {} overlap, so '{}'{} would be counted twice: select only one, or join them in one --group",
           selection_.named[chosen->selection].text(), selection_.named[match.selection].text(), work_name(site),
-          site.scope == kNone ? "" : " in '" + scope_info(site.scope).path + "'"));
+          site.scope == kNone ? "" : " in '" + path_of(site.scope) + "'"));
     }
   };
   if (site.scope != kNone) claim(scope_info(site.scope).matches);
@@ -228,10 +246,6 @@ void Grouping::note_match(const Match& match, const std::string& name, const std
   if (!matched.name) matched = {matched.selectors, name, id};
   matched.several |= matched.name != name;
   if (matched.id != id) matched.id.clear();
-}
-
-void Grouping::note_name(SelectorKind kind, const std::string& name) {
-  if (names_[kind].size() < kMaxSuggestedNames) names_[kind].insert(name);
 }
 
 Membership Grouping::by_pipeline(const Site& site) {
@@ -261,18 +275,30 @@ Membership Grouping::by_pipeline(const Site& site) {
 
 Membership Grouping::by_scope(const Site& site, uint32_t outermost) {
   if (site.scope == kNone) return {{kTotal, command_group(site)}};
-  Membership membership;
-  for (uint32_t scope = site.scope; scope != kNone;) {
-    const uint32_t parent = scope == outermost ? kNone : block_->scopes[scope].parent;
-    const std::string& path = scope_info(scope).path;
-    const auto [index, fresh] = intern(GroupKind::scope, path, path);
-    if (fresh && parent != kNone) entries_[index].group.parent = scope_info(parent).path;
-    membership.rows.push_back(index);
-    scope = parent;
+  std::vector<uint32_t> chain{site.scope};
+  while (chain.back() != outermost && block_->scopes[chain.back()].parent != kNone) {
+    chain.push_back(block_->scopes[chain.back()].parent);
   }
+  const auto parent_of = [&](size_t index) { return index + 1 < chain.size() ? chain[index + 1] : kNone; };
+  Membership membership;
+  for (size_t index = 0; index < chain.size(); ++index)
+    membership.rows.push_back(scope_group(chain[index], parent_of(index)));
   membership.rows.push_back(kTotal);
   std::reverse(membership.rows.begin(), membership.rows.end());
   return membership;
+}
+
+GroupIndex Grouping::scope_group(uint32_t scope, uint32_t parent) {
+  ScopeInfo& info = scope_info(scope);
+  if (info.group != kNone) return info.group;
+  const auto [known, added] = group_by_path_.try_emplace(info.path_id, kNone);
+  if (added) {
+    const std::string path = path_of(scope);
+    const auto [index, fresh] = intern(GroupKind::scope, path, content_id(path).hex());
+    if (fresh && parent != kNone) entries_[index].group.parent = path_of(parent);
+    known->second = index;
+  }
+  return info.group = known->second;
 }
 
 GroupIndex Grouping::command_group(const Site& site) {
@@ -290,12 +316,30 @@ std::pair<GroupIndex, bool> Grouping::intern(GroupKind kind, const std::string& 
                     "--rename '\\d+=N', or select fewer --frames",
                     kMaxGroups, name));
   }
-  if (fresh) entries_.push_back({.group = {.kind = kind, .name = name, .id = name}});
+  if (fresh) {
+    count_name(name);
+    entries_.push_back({.group = {.kind = kind, .name = name, .id = name}});
+  }
   return {entry->second, fresh};
 }
 
+void Grouping::count_name(const std::string& name) {
+  name_bytes_ += name.size();
+  if (name_bytes_ <= kMaxNameBytes) return;
+  throw Error(
+      fmt::format("the groups' names and scopes take over {} MiB, as in '{}...': fold or shorten labels with "
+                  "--rename, such as '\\d+=N', or select fewer --frames",
+                  kMaxNameBytes >> 20, valid_utf8(name.substr(0, 60))));
+}
+
 Place Grouping::place_of(const Site& site, GroupIndex group) {
-  return {site.scope == kNone ? "" : scope_info(site.scope).path, group};
+  Place place{site.scope == kNone ? "" : path_of(site.scope), group};
+  // A place is only ever compared with another, so a hash serves for the rest of a very long one.
+  if (place.scope.size() > kMaxPlaceBytes) {
+    place.scope = valid_utf8(place.scope.substr(0, kMaxPlaceBytes)) + '@' + content_id(place.scope).hex();
+  }
+  count_name(place.scope);
+  return place;
 }
 
 }  // namespace wr::analysis

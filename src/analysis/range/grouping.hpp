@@ -12,8 +12,9 @@
 #include <unordered_map>
 #include <vector>
 
+#include "analysis/nearest.hpp"
 #include "analysis/range/range.hpp"
-#include "shader/reflection_cache.hpp"
+#include "trace/scope_paths.hpp"
 
 namespace wr::analysis {
 
@@ -28,6 +29,8 @@ struct Membership {
 class Grouping {
  public:
   static constexpr size_t kMaxGroups = 250'000;
+  /// Of all groups' names and places together. Each is held several times over.
+  static constexpr size_t kMaxNameBytes = size_t{32} << 20;
 
   struct Entry {
     Group group;                     ///< Its identity so far.
@@ -63,8 +66,9 @@ class Grouping {
     uint32_t scope = trace::kNone;  ///< The outermost scope that it matched.
   };
   struct ScopeInfo {
-    std::string path;
     std::vector<Match> matches;  ///< Those of its ancestors too.
+    ContentId path_id;           ///< Of its parent's and its own name, so that a known path need not be spelled.
+    GroupIndex group = trace::kNone;
   };
   struct PipelineInfo {
     std::string name;
@@ -82,7 +86,9 @@ class Grouping {
     bool several = false;
   };
 
-  const ScopeInfo& scope_info(uint32_t scope);
+  ScopeInfo& scope_info(uint32_t scope);
+  /// After renaming. The result lasts until the next call.
+  const std::string& path_of(uint32_t scope);
   PipelineInfo& pipeline_info(uint32_t pipeline);
   const Code& code_of(uint32_t pipeline);
   /// Of work that has no pipeline.
@@ -90,31 +96,37 @@ class Grouping {
   std::string work_name(const trace::Site& site);
   std::optional<Match> select(const trace::Site& site);
   void note_match(const Match& match, const std::string& name, const std::string& id);
-  void note_name(trace::SelectorKind kind, const std::string& name);
   Membership by_pipeline(const trace::Site& site);
   Membership by_scope(const trace::Site& site, uint32_t outermost);
+  /// `parent` is the scope of the row above it, or kNone.
+  GroupIndex scope_group(uint32_t scope, uint32_t parent);
   GroupIndex command_group(const trace::Site& site);
   /// Also says whether it is new.
   std::pair<GroupIndex, bool> intern(GroupKind kind, const std::string& name, const std::string& key);
+  void count_name(const std::string& name);
   Place place_of(const trace::Site& site, GroupIndex group);
 
   Selection selection_;
   std::function<std::string(std::string_view)> rename_;
   std::deque<Entry> entries_;
   std::unordered_map<std::string, GroupIndex> by_key_;
+  std::unordered_map<ContentId, GroupIndex> group_by_path_;
+  size_t name_bytes_ = 0;
   std::map<std::string, Code> codes_;
   std::vector<Launches> launches_;
   std::map<std::tuple<const Code*, std::string, std::string_view>, uint32_t> launch_index_;
   std::vector<Matched> matched_;
 
   const trace::Capture* capture_ = nullptr;
-  std::optional<shader::ReflectionCache> shaders_;
+  std::unordered_map<std::string, const Code*> code_by_id_;
   std::vector<std::optional<PipelineInfo>> pipelines_;
   std::unordered_map<std::string, size_t> pipelines_named_;
-  std::map<trace::SelectorKind, std::set<std::string>> names_;  ///< The first that were met, to suggest near ones.
+  std::map<trace::SelectorKind, Suggestions> names_;
 
   const trace::WorkBlock* block_ = nullptr;
   std::vector<std::optional<ScopeInfo>> scopes_;
+  std::vector<trace::Scope> renamed_;  ///< A name is filled in with its ScopeInfo.
+  std::optional<trace::ScopePaths> paths_;
 };
 
 }  // namespace wr::analysis

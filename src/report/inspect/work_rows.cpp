@@ -16,6 +16,7 @@ using trace::WorkBlock;
 using trace::WorkKind;
 
 constexpr size_t kCachedSites = 2048;
+constexpr size_t kMostCachedScopeBytes = 4096;
 
 /// By bit of VkQueryPipelineStatisticFlags.
 constexpr std::array kStatistics{"input_assembly_vertices",
@@ -86,23 +87,30 @@ Unavailable why_no_readback(const WorkBlock& block, size_t item, Unavailable oth
 
 }  // namespace
 
-WorkRows::WorkRows(const trace::Capture& capture) : capture_(capture), shaders_(capture), cache_(kCachedSites) {}
+WorkRows::WorkRows(const trace::Capture& capture)
+    : capture_(capture), shaders_(capture), local_sizes_(capture), cache_(kCachedSites) {}
+
+Value& WorkRows::cached_row(const WorkBlock& block, uint32_t site) {
+  Cached& usual = cache_[site % kCachedSites];
+  if (usual.holds(block, site)) return usual.row;
+  if (deep_.holds(block, site)) return deep_.row;
+  Cached& cached = block.scope_path(block.sites[site].scope).size() > kMostCachedScopeBytes ? deep_ : usual;
+  cached = {block.first_work, site, site_row(block, block.sites[site])};
+  return cached.row;
+}
 
 const Value& WorkRows::row(const WorkBlock& block, size_t item) {
   const Site& site = block.site(item);
-  Cached& cached = cache_[block.site_of[item] % kCachedSites];
-  if (cached.first_work != block.first_work || cached.site != block.site_of[item]) {
-    cached = {block.first_work, block.site_of[item], site_row(block, site)};
-  }
+  Value& cached = cached_row(block, block.site_of[item]);
   const trace::BlockPart& part = block.part_of(item);
-  Object& row = cached.row.object();
+  Object& row = cached.object();
   row.set("id", block.first_work + item).set("frame", part.frame).set("submission", part.submission);
   row.set("queue", part.queue).set("duration_ns", block.duration(item));
   row.set("start_ns", block.duration_ns[item] == WorkBlock::kNoTime ? block.duration(item) : block.start_ns[item]);
   if (site.in_batch) row.set("batch", batch_of(block, item));
   if (site.indirect) set_launch(row, site, launch_sizes(site.launch, indirect_arguments(capture_, block, item)));
   if (capture_.settings().statistics) row.set("statistics", statistics_of(capture_, block, item));
-  return cached.row;
+  return cached;
 }
 
 const Value& WorkRows::row(uint64_t work) {
@@ -144,7 +152,7 @@ void WorkRows::set_launch(Object& row, const Site& site, const Measured<std::vec
     case Launch::none: break;
     case Launch::members: row.set("members", site.size[0]); break;
     case Launch::groups: {
-      const Measured<Extent> local_size = shaders_.local_size(site.pipeline);
+      const Measured<Extent> local_size = local_sizes_.of(site.pipeline);
       row.set("groups", only).set("local_size", local_size);
       row.set("invocations", launches != nullptr ? count_invocations(*launches, local_size) : only);
       break;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "analysis/frames.hpp"
+#include "analysis/local_sizes.hpp"
 #include "report/report.hpp"
 #include "shader/reflection_cache.hpp"
 
@@ -28,15 +29,22 @@ class WorkRows {
     std::optional<uint64_t> first_work;  ///< Of the block.
     uint32_t site = 0;
     Value row;
+
+    bool holds(const trace::WorkBlock& block, uint32_t index) const {
+      return first_work == block.first_work && site == index;
+    }
   };
 
+  Value& cached_row(const trace::WorkBlock& block, uint32_t site);
   Object site_row(const trace::WorkBlock& block, const trace::Site& site);
   void set_launch(Object& row, const trace::Site& site, const Measured<std::vector<shader::Extent>>& sizes);
   uint64_t batch_of(const trace::WorkBlock& block, size_t item);
 
   const trace::Capture& capture_;
   shader::ReflectionCache shaders_;
+  analysis::LocalSizes local_sizes_;
   std::vector<Cached> cache_;
+  Cached deep_;  ///< The one place for rows with very long scopes, which would make the cache large.
   trace::WorkBlock block_;
   std::optional<uint64_t> last_member_;
   uint64_t last_batch_ = 0;
