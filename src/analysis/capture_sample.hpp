@@ -1,6 +1,8 @@
 #pragma once
 
-#include <cstdint>
+// A stretch at the start of a capture and one in its middle. Reading them costs the same however long the capture is.
+
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -9,19 +11,20 @@
 
 namespace wr::analysis {
 
-/// What a stretch at the start of a capture and one in its middle show. Its cost does not grow with the capture.
-struct CaptureSample {
-  std::vector<std::string> scopes;   ///< Names and paths.
-  std::vector<uint64_t> frame_work;  ///< Of each frame that lies wholly inside a stretch and has work, ascending.
+struct Stretch {
+  const trace::Capture& capture;
+  size_t next_block = 0;
 
-  /// Whether a third of the frames or more are far from the typical one in their amount of work.
-  bool frames_are_irregular() const;
+  /// Visits its blocks in order. Call it once.
+  void read(const std::function<void(const trace::WorkBlock&)>& visit);
 };
 
-CaptureSample sample_capture(const trace::Capture& capture);
+void for_each_stretch(const trace::Capture& capture, const std::function<void(Stretch&)>& visit);
 
 /// Adds the names and the paths of the block's scopes.
 void add_scope_names(const trace::WorkBlock& block, Suggestions& names);
+/// The names and paths that the stretches show.
+std::vector<std::string> sampled_scopes(const trace::Capture& capture);
 std::vector<std::string> pipeline_names(const trace::Capture& capture);
 
 }  // namespace wr::analysis

@@ -27,9 +27,9 @@ trace::Capture open_capture(const std::string& path, const FrameBoundary& bounda
   if (!boundary) return capture;
   if (std::optional<trace::Capture> divided = capture.divided_at(*boundary)) return std::move(*divided);
   const bool by_scope = boundary->kind == trace::SelectorKind::scope;
-  throw Error(fmt::format(
-      "--frame-boundary {} matches no work in {}; {}", shell_word(to_string(*boundary)), path,
-      describe_nearest(boundary->pattern, by_scope ? sample_capture(capture).scopes : pipeline_names(capture))));
+  throw Error(
+      fmt::format("--frame-boundary {} matches no work in {}; {}", shell_word(to_string(*boundary)), path,
+                  describe_nearest(boundary->pattern, by_scope ? sampled_scopes(capture) : pipeline_names(capture))));
 }
 
 }  // namespace wr::analysis

@@ -33,7 +33,8 @@ std::vector<Candidate> find_candidates(const trace::Capture& capture, const std:
       const Candidate candidate{&pipeline, &stage};
       if (candidate.is_named(name)) named.push_back(candidate);
       if (!name.empty() && stage.shader.hex().starts_with(name)) by_id.push_back(candidate);
-      if (trace::matches_pipeline(name, pipeline)) by_pattern.push_back(candidate);
+      if (trace::matches_pipeline(name, pipeline) || names_shader(name, pipeline, stage))
+        by_pattern.push_back(candidate);
     }
   }
   // A name such as "add" is also a hexadecimal prefix.
@@ -54,6 +55,12 @@ std::vector<Candidate> find_candidates(const trace::Capture& capture, const std:
 }
 
 }  // namespace
+
+bool names_shader(const std::string& pattern, const trace::Pipeline& pipeline, const trace::Stage& stage) {
+  const std::string suffix = fmt::format(":{}", shader::stage_word(stage.stage));
+  if (pattern.ends_with(suffix)) return matches_pipeline(pattern.substr(0, pattern.size() - suffix.size()), pipeline);
+  return is_short_id(pattern, stage.shader.hex());
+}
 
 std::string shader_name(const trace::Pipeline& pipeline, const trace::Stage& stage) {
   if (pipeline.stages.size() == 1) return pipeline.name();

@@ -41,16 +41,14 @@ Object requested(const trace::Settings& settings) {
 
 List selectors(const Capture& capture) {
   List list;
-  std::optional<analysis::CaptureSample> sample;
   for (const trace::Selector& selector : capture.settings().selectors) {
     const uint64_t matched = capture.totals().instrumentation.selector_matches[list.size()];
     Object entry =
         Object().set("kind", name_of(selector.kind)).set("pattern", selector.pattern).set("matched", matched);
     if (matched == 0) {
       const bool by_scope = selector.kind == trace::SelectorKind::scope;
-      if (by_scope && !sample) sample = analysis::sample_capture(capture);
-      entry.set("nearest", analysis::nearest_names(selector.pattern,
-                                                   by_scope ? sample->scopes : analysis::pipeline_names(capture)));
+      entry.set("nearest", analysis::nearest_names(selector.pattern, by_scope ? analysis::sampled_scopes(capture)
+                                                                              : analysis::pipeline_names(capture)));
     }
     list.emplace_back(std::move(entry));
   }

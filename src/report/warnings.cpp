@@ -3,6 +3,7 @@
 
 #include "analysis/capture_sample.hpp"
 #include "analysis/nearest.hpp"
+#include "report/frame_warning.hpp"
 #include "report/inspect/messages.hpp"
 #include "report/instrumentation.hpp"
 #include "report/text.hpp"
@@ -10,13 +11,8 @@
 namespace wr::report {
 namespace {
 
-using analysis::CaptureSample;
-using trace::Boundary;
 using trace::Capture;
 using Warnings = std::vector<std::string>;
-
-/// With fewer, a program that is one frame is simply short.
-constexpr uint64_t kSubmissionsWorthSplitting = 10;
 
 void warn_of_ending(const Capture& capture, Warnings& warnings) {
   if (!capture.complete()) {
@@ -95,21 +91,21 @@ void warn_of_untimed_work(const trace::Instrumentation& done, Warnings& warnings
   }
 }
 
-void warn_of_patterns(const Capture& capture, const CaptureSample& sample, Warnings& warnings) {
+void warn_of_patterns(const Capture& capture, Warnings& warnings) {
   const trace::Settings& settings = capture.settings();
   const trace::Instrumentation& done = capture.totals().instrumentation;
   for (size_t index = 0; index < settings.selectors.size(); ++index) {
     if (done.selector_matches[index] > 0) continue;
     const trace::Selector& selector = settings.selectors[index];
     const bool by_scope = selector.kind == trace::SelectorKind::scope;
-    const std::string nearest =
-        analysis::describe_nearest(selector.pattern, by_scope ? sample.scopes : analysis::pipeline_names(capture));
+    const std::string nearest = analysis::describe_nearest(
+        selector.pattern, by_scope ? analysis::sampled_scopes(capture) : analysis::pipeline_names(capture));
     warnings.push_back(fmt::format("--{} '{}' matched no work; {}", name_of(selector.kind), selector.pattern, nearest));
   }
   for (size_t index = 0; index < settings.dump.size(); ++index) {
     if (done.dump_matches[index] > 0) continue;
     std::vector<std::string> names = analysis::pipeline_names(capture);
-    names.insert(names.end(), sample.scopes.begin(), sample.scopes.end());
+    for (std::string& scope : analysis::sampled_scopes(capture)) names.push_back(std::move(scope));
     warnings.push_back(fmt::format("--dump '{}' matched no dispatch; {}", settings.dump[index],
                                    analysis::describe_nearest(settings.dump[index], names)));
   }
@@ -126,41 +122,6 @@ void warn_of_labels(const trace::Labels& labels, Warnings& warnings) {
   }
   if (labels.unmatched_ends > 0) {
     warnings.push_back("the program ended " + counted(labels.unmatched_ends, "label") + " that it had not begun");
-  }
-}
-
-void warn_of_frames(const Capture& capture, const CaptureSample& sample, Warnings& warnings) {
-  const trace::Settings& settings = capture.settings();
-  const trace::Checkpoint& totals = capture.totals();
-  const auto ended_by = [&](Boundary boundary) {
-    const auto& all = totals.instrumentation.boundaries;
-    const auto found = std::find_if(all.begin(), all.end(), [&](const auto& at) { return at.boundary == boundary; });
-    return found == all.end() ? 0 : found->frames;
-  };
-  const uint64_t declared = ended_by(Boundary::present) + ended_by(Boundary::extension);
-  const bool one_frame = totals.counts.frames == 1 && settings.frames.first != settings.frames.last;
-  const auto is_boundary = [&](const std::string& name) { return matches(settings.boundary_scope, name); };
-  if (declared > 0 && ended_by(Boundary::wait) > 0) {
-    warnings.push_back(fmt::format(
-        "frames are irregular: {} ended at a wait, before the first present; report on --frames {}.., or capture with "
-        "--frame-boundary present",
-        counted(ended_by(Boundary::wait), "frame"), totals.first_frame + ended_by(Boundary::wait)));
-  } else if (one_frame && settings.boundary == Boundary::present && declared == 0) {
-    warnings.emplace_back("the program never presented, so all its work is one frame; use --frame-boundary wait");
-  } else if (one_frame && settings.boundary == Boundary::scope && ended_by(Boundary::scope) == 0 &&
-             std::none_of(sample.scopes.begin(), sample.scopes.end(), is_boundary)) {
-    warnings.push_back(fmt::format("--frame-boundary 'scope:{}' matched no scope, so all work is one frame; {}",
-                                   settings.boundary_scope,
-                                   analysis::describe_nearest(settings.boundary_scope, sample.scopes)));
-  } else if (one_frame && totals.counts.submissions >= kSubmissionsWorthSplitting) {
-    warnings.push_back(fmt::format("all {} are one frame; --frame-boundary submit or scope:PATTERN would part them",
-                                   counted(totals.counts.submissions, "submission")));
-  } else if (sample.frames_are_irregular()) {
-    const char* other = declared > 0 ? "" : settings.boundary == Boundary::submit ? "wait or " : "submit or ";
-    warnings.push_back(
-        fmt::format("frames are irregular, with {} to {} each; report on like frames with --frames, or capture with "
-                    "--frame-boundary {}scope:PATTERN",
-                    sample.frame_work.front(), counted(sample.frame_work.back(), "work item"), other));
   }
 }
 
@@ -198,12 +159,11 @@ Warnings loss_warnings(const Capture& capture) {
 }
 
 Warnings capture_warnings(const Capture& capture) {
-  const CaptureSample sample = analysis::sample_capture(capture);
   Warnings warnings = loss_warnings(capture);
-  warn_of_patterns(capture, sample, warnings);
+  warn_of_patterns(capture, warnings);
   warn_of_untimed_work(capture.totals().instrumentation, warnings);
   warn_of_labels(capture.totals().labels, warnings);
-  warn_of_frames(capture, sample, warnings);
+  if (std::optional<std::string> warning = frame_warning(capture)) warnings.push_back(std::move(*warning));
   if (const std::vector<std::string> options = disturbances(capture); !options.empty()) {
     warnings.push_back("times are disturbed by --" + join(options, ", --") + "; measure in a separate run");
   }

@@ -42,6 +42,7 @@ class Capture {
 
   /// The same file with other frames, numbered from 0, or nothing if the boundary matches no work. A frame begins at
   /// each call of a matching pipeline, or where a matching scope opens, once the frame before has run a shader.
+  /// The first call of a pipeline lies in frame 0.
   /// Blocks, totals, host spans and messages all give the new frames; `settings` still says what the layer was asked.
   /// It reads all the work once, and shares the open file with this capture. Tools call analysis::open_capture.
   std::optional<Capture> divided_at(const Selector& boundary) const;
@@ -91,7 +92,7 @@ class Capture {
   std::optional<Readback> readback(uint64_t work) const;
   std::vector<Dump> dumps() const;
   std::string dump_bytes(const Dump& dump) const;
-  /// In order of first occurrence, with their final counts.
+  /// In order of first occurrence, with their final counts. Reports pass them through analysis::read_messages.
   std::vector<Message> messages() const;
 
  private:

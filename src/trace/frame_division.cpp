@@ -88,7 +88,10 @@ class FrameDivision::BlockDivider {
         }
         shaders |= block_.site(member).kind <= WorkKind::trace;
       }
-      if (begun && position_.has_shaders) {
+      // A pipeline may come anywhere in a repetition, so what precedes its first call is no frame of its own.
+      const bool may_end = by_scope_ || position_.matched;
+      position_.matched |= begun;
+      if (begun && may_end && position_.has_shaders) {
         if (item > first) add_piece(part, std::exchange(first, item), item, 0);
         end_frame(starts_submission && item == part.first_item);
       }

@@ -43,6 +43,7 @@ class FrameDivision {
   /// All that the division of a block needs to know of the blocks before it.
   struct Position {
     uint64_t frame = 0;
+    bool matched = false;                    ///< Whether the boundary has come yet.
     bool has_shaders = false;                ///< Whether the open frame has had a dispatch, a draw or a trace.
     std::optional<uint64_t> frame_start_ns;  ///< Missing if the open frame began inside a submission.
     std::optional<uint64_t> submission;      ///< Of the last part.

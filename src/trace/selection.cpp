@@ -13,10 +13,6 @@ constexpr const char* kHexDigits = "0123456789abcdef";
 constexpr size_t kShortIdDigits = 8;
 constexpr size_t kIdDigitsBeforeGlob = 4;
 
-bool is_short_id(std::string_view text, std::string_view id) {
-  return text.size() >= kShortIdDigits && id.starts_with(text);
-}
-
 /// `bump`, of `bump@adbcdb13` where those digits begin the id.
 std::string_view without_short_id(std::string_view name, std::string_view id) {
   const size_t at = name.rfind('@');
@@ -50,7 +46,17 @@ std::string to_string(const FrameRange& range) {
 }
 
 bool matches(const std::string& pattern, const std::string& name) {
-  return pattern == name || fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+  if (pattern == name || fnmatch(pattern.c_str(), name.c_str(), 0) == 0) return true;
+  constexpr std::string_view kLeftOut = "…";
+  const std::string_view shown = pattern;
+  const size_t gap = shown.find(kLeftOut);
+  if (gap == std::string_view::npos) return false;
+  return name.starts_with(shown.substr(0, gap)) &&
+         std::string_view(name).substr(gap).ends_with(shown.substr(gap + kLeftOut.size()));
+}
+
+bool is_short_id(std::string_view text, std::string_view id) {
+  return text.size() >= kShortIdDigits && id.starts_with(text);
 }
 
 bool matches_pipeline(const std::string& pattern, const std::string& name, const std::string& id) {

@@ -26,12 +26,15 @@ struct FrameRange {
 FrameRange parse_frame_range(std::string_view text);
 std::string to_string(const FrameRange& range);
 
-/// A PATTERN is an exact name, or else a shell-style glob.
+/// A PATTERN is an exact name, a shell-style glob, or a name as a narrow table shortens it, with "…" in its middle.
 bool matches(const std::string& pattern, const std::string& name);
 
 inline bool matches_scope(const std::string& pattern, const std::string& name, const std::string& path) {
   return matches(pattern, name) || matches(pattern, path);
 }
+
+/// Whether the text is 8 or more of the id's first digits.
+bool is_short_id(std::string_view text, std::string_view id);
 
 /// Whether a pattern selects the pipeline with this name and this id of 32 digits. It may be:
 /// - the name, or a glob for it;

@@ -195,7 +195,8 @@ class Linter {
       LintedShader linted{.name = entries.size() == 1 ? path : fmt::format("{}:{}", path, entry.name),
                           .stage = {entry.stage(), id, entry.name}};
       const auto matches = [&](const std::string& pattern) {
-        return wr::matches(pattern, linted.name) || wr::matches(pattern, entry.name);
+        return wr::matches(pattern, linted.name) ||
+               wr::matches_pipeline(pattern, entry.name, trace::pipeline_id({linted.stage}).hex());
       };
       if (!selects(linted.name, matches)) continue;
       if (std::exchange(is_first, false)) report_if_invalid(code, linted);
@@ -213,8 +214,10 @@ class Linter {
     std::vector<bool> selected;
     selected.reserve(pipelines.size());
     for (const trace::Pipeline& pipeline : pipelines) {
-      selected.push_back(
-          selects(pipeline.name(), [&](const auto& pattern) { return trace::matches_pipeline(pattern, pipeline); }));
+      selected.push_back(selects(pipeline.name(), [&](const std::string& pattern) {
+        const auto is_named = [&](const trace::Stage& stage) { return names_shader(pattern, pipeline, stage); };
+        return trace::matches_pipeline(pattern, pipeline) || std::ranges::any_of(pipeline.stages, is_named);
+      }));
     }
     Usage usage = measure_usage(capture, thresholds, selected);
     for (uint32_t index = 0; index < pipelines.size(); ++index) {

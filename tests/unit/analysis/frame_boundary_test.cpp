@@ -38,7 +38,7 @@ TEST_CASE("a frame begins at each call of the boundary's pipeline") {
   const Capture capture = divided(captured, "pipeline:a");
   CHECK(times_of(capture) == Times{31, 300, 1000});
   CHECK(times_of(capture, {1, 1}) == Times{300});
-  CHECK(times_of(divided(capture, "pipeline:b")) == Times{11, 120, 1200});
+  CHECK(times_of(divided(capture, "pipeline:b")) == Times{131, 1200});
   CHECK(times_of(captured) == Times{11, 120, 1200});
   CHECK(capture.totals().counts.frames == 3);
   CHECK(capture.totals().counts.settled_frames == 3);
@@ -53,7 +53,7 @@ TEST_CASE("a division agrees with a plain count, wherever submissions, frames an
     Times expected{0};
     std::vector<Work> work;
     for (uint64_t item = 1; item <= 60; ++item) {
-      const bool mark = item == 30 || random() % 5 == 0;
+      const bool mark = item == 1 || random() % 5 == 0;
       if (mark && item > 1) expected.push_back(0);
       expected.back() += static_cast<int64_t>(item);
       work.push_back({mark ? "mark" : "other", item});
@@ -164,8 +164,17 @@ TEST_CASE("a pipeline is selected by any name or id that a table prints") {
       CHECK_FALSE(matches_pipeline(pattern, name, id));
     }
   }
+  CHECK(matches("mul_…_f32", "mul_mat_vec_f32"));
+  CHECK_FALSE(matches("mul_…_f32", "mul_f32"));
   CHECK(matches_command("vkCmdCopy*", "vkCmdCopyBuffer"));
   CHECK_FALSE(matches_command("*", "vkCmdCopyBuffer"));
+}
+
+TEST_CASE("a row of a command can be selected by its name") {
+  const Capture capture = CaptureBuilder().frame({{"a", 5}, copy_of(7)}).build();
+  CHECK(median(range_of(capture, {.named = {pipeline("vkCmdCopyBuffer")}}).total) == 7);
+  CHECK(median(range_of(capture, {.named = {pipeline("*")}}).total) == 5);
+  CHECK_THROWS_WITH(range_of(capture, {.named = {pipeline("vkCmdCopyBufer")}}), ContainsSubstring("'vkCmdCopyBuffer'"));
 }
 
 }  // namespace
