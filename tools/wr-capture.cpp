@@ -15,12 +15,13 @@ using namespace wr;
 int capture_and_report(const capture::Job& job, bool quiet) {
   const capture::Outcome outcome = capture::run(job);
   for (const std::string& problem : outcome.problems) cli::print_error(problem);
+  for (const std::string& warning : outcome.warnings) cli::print_warning(warning);
   if (outcome.signal != 0 && !quiet) {
     cli::print_notice(job.program.front() + " ended on a signal: " + strsignal(outcome.signal));
   }
   int status = outcome.status;
   for (const std::string& file : outcome.files) {
-    if (std::filesystem::is_fifo(file)) continue;
+    if (std::error_code ignored; std::filesystem::is_other(file, ignored)) continue;  // A pipe or a device.
     try {
       const trace::Capture capture(file);
       if (!quiet) cli::print_on_stderr(report::closing_report(capture));

@@ -24,6 +24,7 @@ struct Outcome {
   int signal = 0;                  ///< That ended the program.
   std::vector<std::string> files;  ///< One for each process that submitted work. The first is the job's output.
   std::vector<std::string> problems;
+  std::vector<std::string> warnings;  ///< These leave the status as it is.
 };
 
 /// Captures one run. Throws Error, before the program starts, if the job can't work.

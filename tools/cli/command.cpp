@@ -188,6 +188,7 @@ uint64_t parse_count(const std::string& text) {
 
 int run(const Tool& tool, int argc, char** argv) {
   set_tool_name(tool.main.name);
+  survive_file_size_limit();
   try {
     const int status = Invocation(tool, Words(argv + 1, argv + argc)).run();
     clear_progress();

@@ -3,15 +3,15 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/ioctl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <csignal>
 #include <cstring>
-#include <filesystem>
 #include <utility>
 
+#include "cli/claim.hpp"
 #include "report/text.hpp"
 #include "trace/error.hpp"
 
@@ -45,16 +45,54 @@ class IgnoredPipeSignal {
   void (*previous_)(int);
 };
 
+/// Removes a partial file if Ctrl-C or another request to end comes while it is written.
+class RemovalOnSignal {
+ public:
+  explicit RemovalOnSignal(const std::string& path) {
+    const char* none = nullptr;
+    // The viewer may save on two threads. The second's file is then left to the next claim of its name.
+    active_ = path_.compare_exchange_strong(none, (own_path_ = path).c_str());
+    for (size_t i = 0; active_ && i < kSignals.size(); ++i) {
+      previous_[i] = std::signal(kSignals[i], remove_and_end);
+      if (previous_[i] != SIG_DFL) std::signal(kSignals[i], previous_[i]);
+    }
+  }
+  RemovalOnSignal(const RemovalOnSignal&) = delete;
+  RemovalOnSignal& operator=(const RemovalOnSignal&) = delete;
+  ~RemovalOnSignal() {
+    for (size_t i = 0; active_ && i < kSignals.size(); ++i) std::signal(kSignals[i], previous_[i]);
+    if (active_) path_ = nullptr;
+  }
+
+ private:
+  static void remove_and_end(int signal) {
+    if (const char* path = path_) unlink(path);
+    std::signal(signal, SIG_DFL);
+    std::raise(signal);
+  }
+
+  static constexpr std::array kSignals{SIGINT, SIGTERM, SIGHUP};
+  static inline std::atomic<const char*> path_;
+  std::string own_path_;
+  bool active_;
+  std::array<void (*)(int), kSignals.size()> previous_{};
+};
+
+const File& standard_output() {
+  static const File* const never_closed = new File(STDOUT_FILENO);
+  return *never_closed;
+}
+
 Error write_error(const std::string& name) { return Error(fmt::format("can't write {}: {}", name, strerror(errno))); }
 
 /// False if the reader went away.
-bool write_stream(FILE* file, const std::string& name, const std::function<void(const Sink&)>& produce) {
+bool write_stream(const File& file, const std::string& name, const std::function<void(const Sink&)>& produce) {
   const IgnoredPipeSignal ignored;
-  const bool on_terminal = isatty(fileno(file)) != 0;
+  const bool on_terminal = isatty(file.get()) != 0;
   try {
     produce([&](std::string_view bytes) {
       if (on_terminal) clear_progress();
-      if (bytes.empty() || (fwrite(bytes.data(), bytes.size(), 1, file) == 1 && fflush(file) == 0)) return;
+      if (file.write_all(bytes)) return;
       if (errno == EPIPE) throw ClosedPipe{};
       throw write_error(name);
     });
@@ -90,7 +128,7 @@ void print(const report::Report& report, const std::string& format) {
     if (name == format) chosen = value;
   }
   const auto render = [&](const Sink& sink) { report::render(report, chosen, sink, terminal_of(STDOUT_FILENO)); };
-  if (!write_stream(stdout, "the output", render)) return;
+  if (!write_stream(standard_output(), "the output", render)) return;
   for (const std::string& warning : report.warnings) print_warning(warning);
 }
 
@@ -102,33 +140,32 @@ void print_on_stderr(const report::Report& report) {
 }
 
 void print_text(std::string_view text) {
-  write_stream(stdout, "the output", [&](const Sink& sink) { sink(text); });
+  write_stream(standard_output(), "the output", [&](const Sink& sink) { sink(text); });
 }
 
 void write_file(const std::string& path, bool force, const std::function<void(const Sink&)>& produce) {
   if (path == "-") {
-    write_stream(stdout, "the output", produce);
+    write_stream(standard_output(), "the output", produce);
     return;
   }
-  struct stat status {};
-  const bool exists = stat(path.c_str(), &status) == 0;
-  const bool regular = !exists || S_ISREG(status.st_mode);
-  if (exists && regular && !force) throw Error(fmt::format("'{}' exists; pass --force to overwrite it", path));
-  // An old file is replaced only by a whole new one, and a link to it stays a link.
-  const std::string target = exists && regular ? std::filesystem::canonical(path).string() : path;
-  const std::string written = exists && regular ? fmt::format("{}.{}.tmp", target, getpid()) : path;
-  const std::string name = "'" + path + "'";
-  FILE* file = fopen(written.c_str(), regular ? "wxe" : "we");
-  if (file == nullptr) throw write_error(name);
-  try {
-    write_stream(file, name, produce);
-    if (fclose(std::exchange(file, nullptr)) != 0 && regular) throw write_error(name);
-    if (written != target && rename(written.c_str(), target.c_str()) != 0) throw write_error(name);
-  } catch (...) {
-    if (file != nullptr) fclose(file);
-    if (regular) unlink(written.c_str());
-    throw;
+  Claim claim(path, force);
+  const RemovalOnSignal removal(claim.partial_path());
+  if (claim.is_stream()) {
+    const File stream(open(path.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC));
+    if (!stream) throw write_error(path);
+    write_stream(stream, path, produce);
+    return;
   }
+  write_stream(claim.file(), path, produce);
+  // A network disk may say only now that it is full.
+  if (fdatasync(claim.file().get()) != 0 && errno != EINVAL) throw write_error(path);
+  const std::string placed = claim.commit().path;
+  if (placed != path) throw Error(fmt::format("another file took the name {}, so the output is {}", path, placed));
+}
+
+void survive_file_size_limit() {
+  // Unlike ignoring the signal, a handler is not inherited by a program that the tool starts.
+  if (std::signal(SIGXFSZ, [](int) {}) == SIG_IGN) std::signal(SIGXFSZ, SIG_IGN);
 }
 
 report::Terminal terminal_of(int descriptor) {

@@ -24,8 +24,11 @@ void print_on_stderr(const report::Report& report);
 /// As it is, on standard output.
 void print_text(std::string_view text);
 
-/// "-" is standard output. Refuses an existing file without `force`, and leaves no half-written one.
+/// "-" is standard output. Refuses a file that is being written, or that exists without `force`. It leaves no
+/// half-written one, and an old one stays until the new one is whole.
 void write_file(const std::string& path, bool force, const std::function<void(const report::Sink&)>& produce);
+/// Makes a write beyond `ulimit -f` fail like any other, where it would end the tool by a signal.
+void survive_file_size_limit();
 
 /// The colour and width to use on a file descriptor.
 report::Terminal terminal_of(int descriptor);

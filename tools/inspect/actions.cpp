@@ -5,6 +5,7 @@
 #include <strings.h>
 #include <unistd.h>
 #include <algorithm>
+#include <filesystem>
 
 #include "analysis/shader_export.hpp"
 #include "cli/console.hpp"
@@ -19,11 +20,20 @@ using report::Sink;
 bool to_standard_output(const Request& request) { return request.output.value_or("-") == "-"; }
 bool to_terminal(const Request& request) { return to_standard_output(request) && isatty(STDOUT_FILENO) != 0; }
 
+void write_output(const Request& request, const std::function<void(const Sink&)>& produce) {
+  const std::string path = request.output.value_or("-");
+  if (std::error_code ignored;
+      !to_standard_output(request) && std::filesystem::equivalent(path, request.file, ignored)) {
+    throw Error(path + " is the capture that is being read: choose another path");
+  }
+  cli::write_file(path, request.force, produce);
+}
+
 /// With a file, standard output is free for the report that says so.
 void write_export(const Request& request, const std::function<void(const Sink&)>& produce) {
   const std::string path = request.output.value_or("-");
   uint64_t bytes = 0;
-  cli::write_file(path, request.force, [&](const Sink& sink) {
+  write_output(request, [&](const Sink& sink) {
     produce([&](std::string_view piece) {
       bytes += piece.size();
       sink(piece);
@@ -92,7 +102,7 @@ int show_dump(const trace::Capture& capture, const Request& request) {
   } else {
     bytes = report::dumped_bytes(capture, request.dump);
   }
-  cli::write_file(path, request.force, [&](const Sink& sink) { sink(bytes); });
+  write_output(request, [&](const Sink& sink) { sink(bytes); });
   if (!to_standard_output(request)) cli::print(counts, request.format);
   return 0;
 }

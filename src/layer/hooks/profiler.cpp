@@ -54,10 +54,7 @@ void Profiler::add_device() {
 
 void Profiler::begin_output() {
   if (has_output_.load(std::memory_order_relaxed) || inherited || has_output_.exchange(true)) return;
-  std::string path = session.claim_output(request);
-  session.add_note(trace::NoteKind::writing, path);
-  const bool replace = request.force && path == request.output;
-  file.open(std::move(path), replace);
+  file.open(session.claim_output(request));
 }
 
 void Profiler::save_now() {

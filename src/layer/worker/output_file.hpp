@@ -1,6 +1,5 @@
 #pragma once
 
-#include <sys/stat.h>
 #include <condition_variable>
 #include <deque>
 #include <mutex>
@@ -22,8 +21,8 @@ class OutputFile {
 
   OutputFile(const trace::Session& session, Budget& budget) : session_(session), budget_(budget) {}
 
-  /// Bytes wait until there is a path: a process that submits no work leaves no file.
-  void open(std::string path, bool replace);
+  /// Bytes wait until there is a claim: a process that submits no work leaves no file.
+  void open(trace::OutputClaim claim);
   void append(std::string bytes);
   /// What a reader gets once all before this is written.
   void reach(Totals totals);
@@ -44,7 +43,11 @@ class OutputFile {
   void wake();
   void run();
   void write(const Piece& piece);
+  void create();
+  File open_claimed_file() const;
+  void announce_first_bytes();
   bool is_still_ours();
+  void note_failure(int error) const;
   void record_failure(int error, Totals missing);
 
   const trace::Session& session_;
@@ -53,14 +56,16 @@ class OutputFile {
   std::mutex mutex_;
   std::condition_variable progressed_;
   std::deque<Piece> pieces_;
-  std::string path_;
-  bool replace_ = false;
+  trace::OutputClaim claim_;  // Set once, before the thread first runs.
+  bool claimed_ = false;
   bool running_ = false;
   uint64_t pieces_done_ = 0;
 
   // For the thread that runs.
   File file_;
-  struct stat identity_ {};
+  trace::FileIdentity identity_;
+  std::vector<std::string> paths_;  // Where the file may be found again.
+  bool has_bytes_ = false;
   int error_ = 0;
   Totals written_;
   Totals late_;
