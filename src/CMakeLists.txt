@@ -22,6 +22,7 @@ target_link_libraries(wayrender PUBLIC fmt::fmt PRIVATE simdjson::simdjson ${spi
   "$<BUILD_INTERFACE:${RE2_LINK_LIBRARIES}>" "$<INSTALL_INTERFACE:${RE2_LIBRARIES}>"
   $<INSTALL_INTERFACE:zstd> $<INSTALL_INTERFACE:xxhash>)
 
+add_subdirectory(spirv)
 wayrender_module(trace)
 wayrender_module(shader ${spirv})
 wayrender_module(analysis)

@@ -13,9 +13,7 @@ namespace {
 
 constexpr std::array kLanguageNames{"spirv", "asm", "glsl", "hlsl", "msl"};
 
-constexpr uint32_t first_word(uint32_t op, size_t size) {
-  return static_cast<uint32_t>(size) << spv::WordCountShift | op;
-}
+using spirv::first_word;
 
 void write_specialized(const Instruction& in, const Constant& value, std::vector<uint32_t>& words) {
   const ScalarType type = value.type->scalar;

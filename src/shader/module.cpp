@@ -6,6 +6,7 @@
 
 #include "shader/spirv.hpp"
 #include "shader/stages.hpp"
+#include "spirv/grammar.hpp"
 
 namespace wr::shader {
 
@@ -14,12 +15,6 @@ uint32_t Instruction::operator[](size_t word) const {
     throw Unreadable(fmt::format("the instruction at word {} (opcode {}) has too few operands", offset, op));
   }
   return words[word];
-}
-
-std::string Instruction::text(size_t word) const {
-  const auto rest = from(word);
-  const auto* characters = reinterpret_cast<const char*>(rest.data());
-  return {characters, strnlen(characters, rest.size_bytes())};
 }
 
 uint32_t EntryPoint::stage() const {
@@ -81,30 +76,21 @@ Module::Module(std::string_view bytes) : words_(words_of(bytes)) {
 }
 
 void Module::split() {
-  for (size_t offset = kHeaderWords; offset < words_.size();) {
-    const size_t size = words_[offset] >> spv::WordCountShift;
-    if (size == 0 || size > words_.size() - offset) {
-      throw Unreadable(fmt::format("the instruction at word {} claims {} words, and {} remain", offset, size,
-                                   words_.size() - offset));
-    }
-    instructions_.push_back({.words = std::span(words_).subspan(offset, size),
-                             .offset = static_cast<uint32_t>(offset),
-                             .op = words_[offset] & spv::OpCodeMask});
-    offset += size;
+  const size_t end = spirv::walk(words_, [this](const spirv::Instruction& in) { instructions_.push_back({in}); });
+  if (end != words_.size()) {
+    throw Unreadable(fmt::format("the instruction at word {} claims {} words, and {} remain", end,
+                                 spirv::claimed_words(words_[end]), words_.size() - end));
   }
 }
 
 void Module::find_result(Instruction& instruction) const {
-  bool has_result = false;
-  bool has_type = false;
-  spv::HasResultAndType(static_cast<spv::Op>(instruction.op), &has_result, &has_type);
-  if (!has_result && instruction.op > spv::OpPtrDiff && instruction.size() > 1) {
+  const std::optional<spirv::Form> form = spirv::form_of(instruction.op);
+  auto [has_type, has_result] = form.value_or(spirv::Form{});
+  if (!form && instruction.op > spv::OpPtrDiff && instruction.size() > 1) {
     // Perhaps from a later extension. Ids are defined before most uses, so an undefined one in front is a result.
     const Instruction* first = find(instruction[1]);
     const bool is_global = global_count_ == instructions_.size();
-    const bool is_annotation =
-        instruction.op == spv::OpDecorateString || instruction.op == spv::OpMemberDecorateString ||
-        instruction.op == spv::OpSamplerImageAddressingModeNV || instruction.op == newer::OpMemberDecorateId;
+    const bool is_annotation = instruction.op == newer::OpMemberDecorateId;
     has_type = first != nullptr && first->type == 0 && index_of(*first) < global_count_ && instruction.size() > 2 &&
                find(instruction[2]) == nullptr && !is_annotation;
     has_result = has_type || (first == nullptr && is_global && !is_annotation);

@@ -12,12 +12,13 @@
 #include <unordered_map>
 #include <vector>
 
+#include "spirv/walker.hpp"
 #include "trace/error.hpp"
 #include "trace/measured.hpp"
 
 namespace wr::shader {
 
-inline constexpr size_t kHeaderWords = 5;
+using spirv::kHeaderWords;
 inline constexpr size_t kMaxModuleBytes = size_t{64} << 20;
 inline constexpr size_t kMaxDecorations = size_t{1} << 20;
 inline constexpr size_t kMaxNameBytes = 1024;  ///< Longer names are cut.
@@ -29,18 +30,13 @@ struct Unreadable : Error {
   Unavailable reason;
 };
 
-struct Instruction {
-  std::span<const uint32_t> words;
-  uint32_t offset = 0;  ///< In words from the start of the module.
-  uint32_t op = 0;
+struct Instruction : spirv::Instruction {
   uint32_t type = 0;  ///< This and `result` are 0 if it has none.
   uint32_t result = 0;
 
-  size_t size() const { return words.size(); }
   /// Word 0 holds the opcode. Throws Unreadable past the end.
   uint32_t operator[](size_t word) const;
-  std::span<const uint32_t> from(size_t word) const { return words.subspan(std::min(word, size())); }
-  std::string text(size_t word) const;
+  std::string text(size_t word) const { return std::string(string_at(word)); }
 };
 
 struct EntryPoint {

@@ -4,7 +4,6 @@
 
 #include <cstdint>
 
-#define SPV_ENABLE_UTILITY_CODE
 #include <spirv/unified1/spirv.hpp>
 
 namespace wr::shader {
@@ -16,7 +15,6 @@ namespace newer {
 
 inline constexpr uint32_t OpTypeUntypedPointer = 4417;
 inline constexpr uint32_t OpUntypedVariable = 4418;
-inline constexpr uint32_t OpUntypedArrayLength = 4425;
 inline constexpr uint32_t OpFma = 4427;
 inline constexpr uint32_t OpExtInstWithForwardRefs = 4433;
 inline constexpr uint32_t OpTypeCooperativeMatrix = 4456;
@@ -28,9 +26,6 @@ inline constexpr uint32_t OpConstantCompositeReplicate = 4461;
 inline constexpr uint32_t OpSpecConstantCompositeReplicate = 4462;
 inline constexpr uint32_t OpCompositeConstructReplicate = 4463;
 inline constexpr uint32_t OpMemberDecorateId = 5127;
-inline constexpr uint32_t OpCooperativeMatrixReduce = 5366;
-inline constexpr uint32_t OpCooperativeMatrixLoadTensor = 5367;
-inline constexpr uint32_t OpCooperativeMatrixStoreTensor = 5368;
 
 inline constexpr uint32_t FPEncodingBFloat16 = 0;
 inline constexpr uint32_t FPEncodingFloat8E4M3 = 4214;

@@ -17,12 +17,9 @@ constexpr size_t kMaxExtensions = 256;
 /// The instructions up to the first one whose length is impossible.
 std::vector<std::span<uint32_t>> well_formed_prefix(std::vector<uint32_t>& words) {
   std::vector<std::span<uint32_t>> instructions;
-  for (auto rest = std::span(words).subspan(kHeaderWords); !rest.empty();) {
-    const size_t size = rest[0] >> spv::WordCountShift;
-    if (size == 0 || size > rest.size()) break;
-    instructions.push_back(rest.first(size));
-    rest = rest.subspan(size);
-  }
+  spirv::walk(words, [&](const spirv::Instruction& in) {
+    instructions.push_back(std::span(words).subspan(in.offset, in.size()));
+  });
   return instructions;
 }
 
@@ -42,7 +39,8 @@ void forget_newer_language(const std::vector<std::span<uint32_t>>& instructions)
 void rename_debug_information(const std::vector<std::span<uint32_t>>& instructions) {
   constexpr size_t kWordAfterPrefix = 2 + std::string_view("NonSemantic.").size() / 4;
   for (const auto in : instructions) {
-    if (has_opcode(in, spv::OpExtInstImport) && Instruction{in}.text(2).starts_with("NonSemantic.Shader.DebugInfo")) {
+    if (has_opcode(in, spv::OpExtInstImport) &&
+        spirv::Instruction{in}.string_at(2).starts_with("NonSemantic.Shader.DebugInfo")) {
       in[kWordAfterPrefix] = 0x5f5f5f5f;  // Underscores.
     }
   }
@@ -69,7 +67,7 @@ std::string novelties(uint32_t version, const std::vector<std::span<uint32_t>>& 
   size_t seen = 0;
   for (const auto in : instructions) {
     if (!has_opcode(in, spv::OpExtension) || ++seen > kMaxExtensions || knows_extension(in)) continue;
-    names += (names.empty() ? "" : ", ") + Instruction{in}.text(1).substr(0, kMaxNameBytes);
+    names += (names.empty() ? "" : ", ") + std::string(spirv::Instruction{in}.string_at(1).substr(0, kMaxNameBytes));
   }
   return names;
 }
