@@ -152,8 +152,13 @@ Object lint_document(const Lint& lint, std::optional<Severity> fail_on) {
   }
   Object result = document("lint").set("inputs", list_of(lint.inputs, input_of)).set("counts", counts);
   if (fail_on) result.set("gate", gate_of(lint, *fail_on));
-  return result.set("shaders", list_of(lint.shaders, [&](const auto& each) { return shader_of(lint, each); }))
-      .set("findings", list_of(lint.findings, [&](const auto& each) { return finding_of(lint, each); }));
+  // A row takes several kilobytes, and a capture has one for each name of each pipeline.
+  const Stream shaders{[&lint](const Emit& emit) {
+    for (const LintedShader& linted : lint.shaders) emit(shader_of(lint, linted));
+  }};
+  return result.set("shaders", shaders).set("findings", list_of(lint.findings, [&](const auto& each) {
+                                              return finding_of(lint, each);
+                                            }));
 }
 
 }  // namespace wr::report

@@ -159,15 +159,15 @@ void add_brief(Report& report, const Lint& lint, const LintedShader& linted, con
 
 void add_briefs(Report& report, const Lint& lint) {
   const LintedShader* previous = nullptr;
-  for (size_t index = 0; index < lint.shaders.size(); ++index) {
-    const LintedShader& linted = lint.shaders[index];
-    if (!linted.source) continue;
+  auto next = lint.shaders.begin();
+  report.document["shaders"].for_each([&](const Value& row) {
+    const LintedShader& linted = *next++;
+    if (!linted.source) return;
     const bool is_new_pipeline =
         previous == nullptr || previous->input != linted.input || previous->pipeline != linted.pipeline;
-    add_brief(report, lint, linted, report.document["shaders"][std::to_string(index)],
-              is_new_pipeline && linted.use && linted.use->typical);
+    add_brief(report, lint, linted, row, is_new_pipeline && linted.use && linted.use->typical);
     previous = &linted;
-  }
+  });
   report.notes.push_back(
       {"A time is a completion interval: from the end of all earlier work to the end of this work, with the barrier "
        "before it."});
