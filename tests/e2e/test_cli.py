@@ -94,7 +94,7 @@ def test_zsh_completes(typed, completed, tmp_path):
 
 
 @pytest.mark.parametrize("words, message", [
-    ("", "FILE is missing; see 'wr-inspect --help'"),
+    ("", "FILE is required; see 'wr-inspect --help'"),
     ("wrok x.wrtrace", "did you mean 'work'?"),
     ("banana x.wrtrace", "the commands are summary, frames"),
     ("work x.wrtrace --scoep a", "unknown option '--scoep'; did you mean '--scope'?"),
@@ -105,18 +105,39 @@ def test_zsh_completes(typed, completed, tmp_path):
     ("work x.wrtrace --top 0", "--top: it must be at least 1"),
     ("work x.wrtrace --top 1 --top 2", "--top is given twice"),
     ("work x.wrtrace --frames 5..2", "--frames: '5..2' is no frame range"),
-    ("work x.wrtrace --kind blit", "'blit' is not one of dispatch, draw"),
-    ("summary x.wrtrace --format jsonl", "'jsonl' is not one of json, table"),
-    ("detail x.wrtrace", "ID is missing"),
+    ("work x.wrtrace --kind blit", "--kind: blit not in {dispatch,draw"),
+    ("summary x.wrtrace --format jsonl", "--format: jsonl not in {json,table"),
+    ("detail x.wrtrace", "ID is required"),
     ("detail x.wrtrace 99999999999999999999", "is no whole number"),
     ("dump x.wrtrace 1 --binding 3", "write SET.BINDING"),
     ("x.wrtrace", "No such file"),
+    ("work --scoep", "unknown option '--scoep'"),
+    ("--top 3 work x.wrtrace", "cannot read x.wrtrace"),
+    ("--format json x.wrtrace", "cannot read x.wrtrace"),
+    ("shader x.wrtrace dump", "cannot read x.wrtrace"),
+    ("work -- -x.wrtrace", "cannot read -x.wrtrace"),
+    ("-- -x.wrtrace", "cannot read -x.wrtrace"),
+    ("work x.wrtrace --frame-boundary wait", "only when capturing"),
 ])
 def test_wrong_usage_gets_one_message_and_status_2(words, message, tmp_path):
     result = run("wr-inspect", *words.split(), status=2, cwd=tmp_path)
     assert result.stdout == ""
     assert result.stderr.count("\n") == 1
     assert message in result.stderr
+
+
+@pytest.mark.parametrize("mark", [["--"], []])
+def test_the_words_of_a_captured_program_reach_it_unchanged(mark, tmp_path):
+    words = ["--help", "-o", "", "--", "[0:v]a,b[out]", "++", "--quiet", "--version", "--"]
+    result = run("wr-capture", "--quiet", *mark, "printf", "<%s>", *words, status=125, cwd=tmp_path)
+    assert result.stdout == "".join(f"<{word}>" for word in words)
+
+
+@pytest.mark.parametrize("words, message", [("", "name the program"), ("--", "name the program"),
+                                            ("-o -- true", "--output: it needs a value"),
+                                            ("--quite true", "did you mean '--quiet'?")])
+def test_wrong_usage_of_wr_capture(words, message, tmp_path):
+    assert message in run("wr-capture", *words.split(), status=125, cwd=tmp_path).stderr
 
 
 def test_a_message_can_not_move_the_cursor():

@@ -303,7 +303,8 @@ def test_a_reader_that_is_ended_leaves_no_half_file(tmp_path: Path, long_capture
 
 
 def test_a_reader_overwrites_neither_its_input_nor_a_running_capture(tmp_path: Path, long_capture: Path) -> None:
-    assert "is being read" in run("wr-inspect", "timeline", long_capture, "-o", long_capture, "--force", status=2).stderr
+    refused = run("wr-inspect", "timeline", long_capture, "-o", long_capture, "--force", status=2)
+    assert "is being read" in refused.stderr
     with waiting(tmp_path, WAITS_BEFORE_WORK, "-o", "run.wrtrace") as process:
         refused = run("wr-inspect", "timeline", long_capture, "-o", tmp_path / "run.wrtrace", "--force", status=2)
         assert "is being written" in refused.stderr

@@ -8,9 +8,6 @@
 namespace wr::cli {
 namespace {
 
-constexpr size_t kHelpWidth = 100;
-constexpr size_t kTermWidth = 28;
-
 std::string usage(const Tool& tool, const Command& command) {
   std::string line = tool.main.name;
   if (&command != &tool.main) line += &command == tool.commands.data() ? " [" + command.name + "]" : " " + command.name;
@@ -23,38 +20,9 @@ std::string usage(const Tool& tool, const Command& command) {
   return line + (tool.program != nullptr ? " [options] -- PROGRAM [ARGS...]" : " [options]");
 }
 
-std::vector<std::string> usages(const Tool& tool, const Command& command) {
-  if (&command != &tool.main || tool.commands.empty()) return {usage(tool, command)};
-  std::vector<std::string> lines;
-  lines.reserve(tool.commands.size());
-  for (const Command& each : tool.commands) lines.push_back(usage(tool, each));
-  return lines;
-}
-
 std::string term(const Option& option) {
   const std::string names = report::join(option.spellings(), ", ");
   return names + (names.empty() || option.value.empty() ? "" : " ") + option.value;
-}
-
-std::string meaning(const Option& option) {
-  std::string text = option.help;
-  if (!option.choices.empty()) text += " One of " + report::join(option.choices, ", ") + ".";
-  if (option.repeats() && !option.positional()) text += " Repeatable.";
-  return text;
-}
-
-std::string help_entry(const std::string& name, const std::string& text, size_t width = kTermWidth) {
-  std::string entry;
-  std::string head = "  " + name;
-  if (head.size() + 2 > width) {
-    entry = head + "\n";
-    head.clear();
-  }
-  for (const std::string& line : report::wrap(text, kHelpWidth - width)) {
-    entry += fmt::format("{:{}}{}\n", head, width, line);
-    head.clear();
-  }
-  return entry;
 }
 
 std::string roff(std::string_view text) {
@@ -89,23 +57,18 @@ std::string roff_examples(const Command& command) {
 
 }  // namespace
 
-std::string help(const Tool& tool, const Command& command) {
-  std::string text = command.summary + ".\n\nUsage: " + report::join(usages(tool, command), "\n       ") + "\n";
-  for (const std::string& paragraph : report::printable_lines(command.description)) {
-    text += "\n" + report::join(report::wrap(paragraph, kHelpWidth), "\n") + "\n";
-  }
-  if (&command == &tool.main && !tool.commands.empty()) {
-    text += fmt::format("\nCommands ('{} COMMAND --help' gives their options):\n", tool.main.name);
-    for (const Command& each : tool.commands) text += help_entry(each.name, each.summary, 14);
-  }
-  text += "\nOptions:\n";
-  for (const Option& option : command.options) text += help_entry(term(option), meaning(option));
-  text +=
-      help_entry("-h, --help", "Show this help.") + help_entry("--version", "Show the version and the formats read.");
-  if (!command.examples.empty()) text += "\nExamples:\n";
-  for (const Example& example : command.examples) text += help_entry(example.command, example.purpose, 6);
-  text += "\nExit status:\n";
-  for (const ExitStatus& status : tool.statuses) text += help_entry(status.status, status.meaning, 10);
+std::vector<std::string> usages(const Tool& tool, const Command& command) {
+  if (&command != &tool.main || tool.commands.empty()) return {usage(tool, command)};
+  std::vector<std::string> lines;
+  lines.reserve(tool.commands.size());
+  for (const Command& each : tool.commands) lines.push_back(usage(tool, each));
+  return lines;
+}
+
+std::string meaning(const Option& option) {
+  std::string text = option.help;
+  if (!option.choices.empty()) text += " One of " + report::join(option.choices, ", ") + ".";
+  if (option.repeats() && !option.positional()) text += " Repeatable.";
   return text;
 }
 
