@@ -12,15 +12,17 @@ using cli::Option;
 using trace::Capture;
 using Text = const std::string&;
 
-/// Completes a command with what all have: the capture first, and --format last.
+/// Completes a command with what all have: the capture first, and --frame-boundary and --format last.
 Command on_capture(Request& request, bool prints_list, Command command,
                    const std::function<int(const Capture&, const Request&)>& action) {
   command.options.insert(command.options.begin(),
                          {.value = "FILE", .help = "A capture.", .target = &request.file, .required = true});
+  command.options.push_back({"--frame-boundary", "WHERE", analysis::kFrameBoundaryHelp,
+                             [&request](Text text) { request.frame_boundary = analysis::parse_frame_boundary(text); }});
   command.options.push_back(cli::format_option(request.format, prints_list));
   command.run = [&request, action] {
-    Capture capture(request.file);
-    capture.on_progress(cli::progress("Reading " + request.file));
+    const Capture capture =
+        analysis::open_capture(request.file, request.frame_boundary, cli::progress("Reading " + request.file));
     return action(capture, request);
   };
   return command;

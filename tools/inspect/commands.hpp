@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/frame_boundary.hpp"
 #include "cli/command.hpp"
 #include "report/dump.hpp"
 #include "report/inspect.hpp"
@@ -13,6 +14,7 @@ namespace wr::inspect {
 /// What the command line said.
 struct Request {
   std::string file;
+  analysis::FrameBoundary frame_boundary;
   std::string format;
   std::optional<std::string> output;
   bool force = false;
