@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "capture/options.hpp"
-#include "capture/temporary_folder.hpp"
 #include "cli/console.hpp"
 #include "range/bench.hpp"
 #include "range/options.hpp"
@@ -11,30 +10,30 @@ namespace {
 
 using namespace wr;
 
-int bench_and_report(range::Bench& bench, const analysis::Gate& gate, const std::string& format) {
+int bench_and_report(const range::Bench& bench, const std::string& format) {
   if (bench.commands.size() > 2)
     throw Error("give one or two commands, each in quotes, as in wr-bench './app --size 4'");
-  if (bench.commands.size() == 1 && (gate.fail_over_pct || format == "junit")) {
-    throw Error("--fail-over and --format junit need two commands to compare; for a baseline, use -o and wr-compare");
+  if (bench.commands.size() == 1 && (bench.gate.fail_over_pct || bench.gate.per || format == "junit")) {
+    throw Error(
+        "--fail-over, --per and --format junit need two commands to compare; for a baseline, use -o and wr-compare");
   }
-  const capture::TemporaryFolder scratch;
-  if (bench.folder.empty()) bench.folder = scratch.path();
-  const auto captures = range::run_bench(bench);
-  const report::RangeRequest request{.selection = bench.selection, .progress = range::reading_progress};
-  if (captures.size() == 1) {
-    cli::print(report::range_report(captures[0], request), format);
-    return 0;
-  }
-  return range::print_comparison(report::compare_report(report::baseline_of(captures[0], request),
-                                                        report::baseline_of(captures[1], request), gate),
-                                 format);
+  return range::print_comparison(range::run_bench(bench), format);
+}
+
+/// The layer divides frames at all boundaries but a pipeline, which only the readers know.
+void accept_reader_boundaries(cli::Option& option, report::RangeRequest& request) {
+  option.help = "What ends a frame: auto (the default), present, wait, submit, scope:PATTERN or pipeline:PATTERN.";
+  option.target = [&request, for_layer = std::get<cli::Handler>(option.target)](const std::string& text) {
+    if (analysis::is_reader_boundary(text)) request.frame_boundary = analysis::parse_frame_boundary(text);
+    if (!text.starts_with("pipeline:")) for_layer(text);
+  };
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  range::Bench bench;
-  analysis::Gate gate;
+  // Each run of a side is the same line for the shell, whatever arguments that gives the program.
+  range::Bench bench{.range = {.progress = range::reading_progress, .allow_other_arguments = true}};
   std::string format;
 
   std::vector<cli::Option> options{
@@ -42,17 +41,23 @@ int main(int argc, char** argv) {
        .help = "A line for the shell. With two, the first is the base.",
        .target = &bench.commands,
        .required = true},
-      {"--runs", "N", "Runs of each command (default 10).", &bench.runs},
+      {"--runs", "N", "Runs of each command. By default 10, and with --fail-over as many more as it takes to decide.",
+       [&](const std::string& text) { bench.runs = cli::parse_count(text); }},
+      {"--max-time", "TIME",
+       "Add no run after this time, once there are three (default 5min for a gate without --runs).",
+       [&](const std::string& text) { bench.max_time.emplace(range::parse_time(text)); }},
+      {"--retries", "N", "How often to repeat a run that failed (default 0).", &bench.retries},
       {"--warmup", "N", "Runs of each command to make first and discard (default 0).", &bench.warm_up_runs},
       {"-o,--output", "DIR", "Keep the captures here; those of two commands go into base/ and head/.", &bench.folder},
       {"--force", "", "Replace the runs that are already in DIR.", &bench.force},
       {"--quiet", "", "Print no line for each run.", &bench.quiet},
       cli::format_option(format, true, {"junit"})};
-  range::add_gate_options(options, gate);
-  range::add_selection_options(options, bench.selection);
+  range::add_gate_options(options, bench.gate);
+  range::add_selection_options(options, bench.range.selection);
   for (cli::Option& option : capture::options(bench.settings)) {
     const auto same_name = [&option](const cli::Option& other) { return other.names == option.names; };
     if (std::any_of(options.begin(), options.end(), same_name)) option.names.insert(2, "capture-");
+    if (option.names == "--frame-boundary") accept_reader_boundaries(option, bench.range);
     options.push_back(std::move(option));
   }
 
@@ -67,7 +72,7 @@ int main(int argc, char** argv) {
                .options = std::move(options),
                .examples = {{"wr-bench './app --frames 200' > baseline.json", "Make a baseline"},
                             {"wr-bench --allow-changed --fail-over 3% old/app new/app", "Gate a change"}},
-               .run = [&] { return bench_and_report(bench, gate, format); }},
+               .run = [&] { return bench_and_report(bench, format); }},
       .statuses = range::gate_statuses()};
   return cli::run(tool, argc, argv);
 }

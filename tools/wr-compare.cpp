@@ -6,7 +6,7 @@ int main(int argc, char** argv) {
   std::string base;
   std::string head;
   std::string format;
-  report::CompareRequest request{.progress = range::reading_progress};
+  report::CompareRequest request{.range = {.progress = range::reading_progress}};
 
   std::vector<cli::Option> options{
       {.value = "BASE",
@@ -15,15 +15,16 @@ int main(int argc, char** argv) {
        .required = true},
       {.value = "HEAD", .help = "The same, after the change.", .target = &head, .required = true}};
   range::add_gate_options(options, request.gate);
-  range::add_selection_options(options, request.selection);
+  range::add_reading_options(options, request.range);
   options.push_back(cli::format_option(format, true, {"junit"}));
 
   const cli::Tool tool{
       .main = {.name = "wr-compare",
                .summary = "Tell whether GPU work got slower, and what changed in it",
-               .description = "Pairs pipelines or scopes by name, checks that their work is the same, and gives each "
-                              "difference with its interval. With --fail-over it is a gate for CI.\n"
-                              "A capture that is compared with a document takes that document's selection.",
+               .description =
+                   "Pairs pipelines or scopes by name, checks that their work is the same, and gives each "
+                   "difference with its interval. With --fail-over it is a gate for CI.\n"
+                   "A capture that is compared with a document takes that document's selection and frame boundary.",
                .options = std::move(options),
                .examples = {{"wr-compare old.wrtrace new.wrtrace", "See what changed"},
                             {"wr-compare baseline.json runs/ --allow-changed --fail-over 3%", "Gate a change"},

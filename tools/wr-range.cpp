@@ -12,7 +12,7 @@ int main(int argc, char** argv) {
                                     .help = "A capture, a folder of captures, or - for standard input.",
                                     .target = &files,
                                     .required = true}};
-  range::add_selection_options(options, request.selection);
+  range::add_reading_options(options, request);
   options.push_back({"--points", "N", "The most points in a group's course over the frames (default 24).",
                      [&](const std::string& text) {
                        constexpr uint64_t kMaxPoints = 100'000;

@@ -74,7 +74,9 @@ struct Report {
   /// With no list, CSV has a line for each leaf of the document.
   std::string list;
   Object line_context;  ///< Members that begin each line of JSON Lines.
+  Value lines;          ///< Printed in place of the list, unless it is null.
 
+  const Value& list_rows() const { return lines.is_null() ? document[list] : lines; }
   const Value& rows_of(const Section& section) const {
     return section.rows.get<std::monostate>() != nullptr ? document[section.field] : section.rows;
   }

@@ -1,11 +1,12 @@
 """wr-bench: the order of its runs, its folder, and how it stops."""
 
+import os
 import shlex
 
 import pytest
 
 import layers
-from harness import SCENARIO, document, run, validated
+from harness import SCENARIO, document, run, started, validated
 
 FRAMES = f"{shlex.quote(str(SCENARIO))} frames frames=2"
 
@@ -77,9 +78,60 @@ def test_a_failed_run_leaves_the_folder_as_it_was(bench, tmp_path):
     assert {path: path.read_bytes() for path in (tmp_path / "kept").iterdir()} == before
 
 
+def test_a_folder_is_claimed_before_the_first_run(bench, tmp_path):
+    os.mkfifo(tmp_path / "begun")
+    os.mkfifo(tmp_path / "go")
+    held = f"echo >begun; read line <go; {FRAMES}"
+    with started("wr-bench", "--runs", 1, "-o", "kept", held, cwd=tmp_path) as first:
+        (tmp_path / "begun").read_text()
+        for second in ([FRAMES], ["--force", FRAMES], ["touch ran", FRAMES]):
+            assert "another wr-bench" in bench("-o", "kept", *second, status=2).stderr
+        (tmp_path / "go").write_text("\n")
+        assert first.wait() == 0
+    assert [path.name for path in (tmp_path / "kept").iterdir()] == ["run-0001.wrtrace"]
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_failed_run_is_repeated_and_the_report_says_so(bench):
+    flaky = f"{FRAMES}; if mkdir failed; then exit 7; fi"
+    result = bench("--runs", 2, "--quiet", "--retries", 1, flaky)
+    found = validated(result.stdout)
+    assert (len(found["runs"]), found["warnings"]) == (2, ["run 1 of 2 failed, and was repeated (retry 1)"])
+    assert "status 7. Retry 1 of 1" in result.stderr
+    assert bench("--retries", 2, "exit 7", status=2).stderr.count("Retry") == 2
+    assert "Retry" not in bench("--retries", 2, "kill -TERM $$", status=2).stderr
+
+
+# Of each two runs, one is 5% slower than the other, so the noise is known by construction.
+UNEVEN = "if rmdir {0} 2>/dev/null; then export WAYRENDER_STRICT_PERIOD=1.05; else mkdir {0}; fi; " + FRAMES
+
+
+def test_a_gate_adds_runs_until_it_can_decide(bench):
+    sides = (UNEVEN.format("a"), UNEVEN.format("b"))
+    found = validated(bench("--fail-over", "2.9", *sides).stdout)
+    assert (found["verdict"], found["head"]["runs"], found["gate"]["error_share"]) == ("pass", 15, 0.166667)
+
+
+def test_a_gate_stops_when_time_is_spent_or_runs_cannot_help(bench):
+    found = validated(bench("--fail-over", "1", "--max-time", "1ms", UNEVEN.format("a"), FRAMES, status=3).stdout)
+    assert (found["head"]["runs"], found["reasons"][0]["reason"]) == (3, "noise")
+    assert "--max-time was spent after 3 runs" in found["warnings"][0]
+    found = validated(bench("--fail-over", "1", "--allow-changed", FRAMES, FRAMES + "0", status=3).stdout)
+    assert (found["head"]["runs"], found["reasons"][0]["reason"]) == (10, "frames_differ")
+
+
+@pytest.mark.parametrize("boundary, frames, by_layer", [
+    ("scope:post", 3, "scope:post"), ("pipeline:shade", 2, "auto"), ("submit", 2, "submit")])
+def test_every_frame_boundary_is_taken(bench, boundary, frames, by_layer):
+    found = validated(bench("--runs", 1, "--frame-boundary", boundary, FRAMES).stdout)
+    assert (found["frames"]["selected"], found["instrumentation"]["frame_boundary"]) == (frames, boundary)
+    assert found["instrumentation"]["requested"]["frame_boundary"] == by_layer
+
+
 @pytest.mark.parametrize("args, cause", [
     (["a", "b", "c"], "in quotes"),
     (["--runs", "0", "a"], "--runs"),
+    (["--max-time", "5", "a"], "is no time"),
     (["--fail-over", "3", "a"], "two commands"),
     (["--timing", "submit", "--statistics", "a"], "--timing"),
 ])

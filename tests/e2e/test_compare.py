@@ -10,19 +10,32 @@ import shlex
 import pytest
 
 import layers
-from harness import DEMO, document, run, validated
+from harness import DEMO, ROOT, document, run, validated
 
 GATE = ("--fail-over", "3%")
 
 
 @pytest.fixture(scope="module")
-def base(capture):
-    return capture("frames frames=12", stage=layers.KNOWN_CLOCK).path
+def runs(capture, tmp_path_factory):
+    """A folder with three runs of a scenario."""
+    def take(*options, scenario="frames frames=12", **stage):
+        folder = tmp_path_factory.mktemp("side")
+        for number in range(3):
+            taken = capture(scenario, *options, stage={**layers.KNOWN_CLOCK, **stage}, validate=False)
+            taken.path.rename(folder / f"{number}.wrtrace")
+        return folder
+
+    return take
 
 
 @pytest.fixture(scope="module")
-def slower(capture):
-    return capture("frames frames=12", stage={**layers.KNOWN_CLOCK, "period": 1.125}).path
+def base(runs):
+    return runs()
+
+
+@pytest.fixture(scope="module")
+def slower(runs):
+    return runs(period=1.125)
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +51,88 @@ def test_equal_programs_pass(base):
     found = document("wr-compare", base, base, *GATE)
     assert (found["verdict"], found["reasons"], found["total"]["delta_ns"]) == ("pass", [], 0)
     assert set(by_name(found, "match").values()) == {"same"}
-    assert "run-to-run noise is unmeasured" in found["notes"][0]
+
+
+def reasons(comparison):
+    return [reason["reason"] for reason in comparison["reasons"]]
+
+
+def test_one_run_a_side_fails_a_doubling_and_claims_no_fine_verdict(base, slower, capture):
+    one = base / "0.wrtrace"
+    found = document("wr-compare", one, base / "1.wrtrace", *GATE, status=3)
+    assert reasons(found) == ["noise"] and "assumed to be 10%" in found["notes"][0]
+    run("wr-compare", one, slower / "0.wrtrace", *GATE, status=3)
+    run("wr-compare", one, capture("frames frames=12", stage={**layers.KNOWN_CLOCK, "period": 2}).path, *GATE, status=1)
+
+
+def test_inferred_frames_that_differ_in_number_are_judged_both_ways(base, baseline, runs):
+    lighter = runs(scenario="frames frames=36", period=0.5)
+    result = run("wr-compare", "-", lighter, *GATE, "--allow-changed", status=3, input=baseline)
+    found = validated(result.stdout)
+    assert reasons(found) == ["frames_differ"] and "--per run" in result.stderr and "--per frame" in result.stderr
+    assert (found["total"]["delta_pct"], found["per_run"]["total"]["delta_pct"]) == (-50, 50)
+    per_run = document("wr-compare", base, lighter, *GATE, "--allow-changed", "--per", "run", status=1)
+    assert per_run["rows"] == found["per_run"]["rows"]
+    assert per_run["findings"][0].startswith("blur is slower: 600 µs → 900 µs per run, +50.0% (24 → 72 calls per run")
+    run("wr-compare", base, lighter, *GATE, "--per", "frame")
+    run("wr-compare", lighter, base, *GATE, "--allow-changed", "--per", "run")
+    run("wr-compare", lighter, base, *GATE, "--allow-changed", status=3)
+    assert "GPU time per run" in run("wr-compare", base, lighter, "--format", "table").stdout
+    window = document("wr-compare", base, lighter, *GATE, "--frames", "0..9", status=3)
+    assert "--frames selects a different part" in window["reasons"][0]["message"]
+
+
+def test_a_first_release_baseline_is_judged_both_ways(runs):
+    old = ROOT / "fixtures/format-1/baseline.json"
+    gate = (*GATE, "--allow-changed", "--allow-environment")
+    lighter = runs(scenario="frames frames=48", period=0.5)
+    assert reasons(document("wr-compare", old, lighter, *gate, status=3))[0] == "frames_differ"
+    assert document("wr-compare", old, lighter, *gate, "--per", "run", status=1)["total"]["delta_ns"] == 744000
+    assert "frames=12" in old.read_text() and "frames=12" not in run("wr-compare", old, lighter, *gate, status=3).stdout
+
+
+def test_one_long_frame_is_gated_per_run(capture):
+    def one_frame(frames):
+        return capture(f"frames frames={frames}", "--frame-boundary", "present", stage=layers.KNOWN_CLOCK).path
+
+    sides = (one_frame(12), one_frame(24), *GATE, "--allow-changed")
+    assert "--per run" in run("wr-compare", *sides, status=3).stderr
+    assert document("wr-compare", *sides, "--per", "run", status=1)["total"]["delta_pct"] == 100
+
+
+def test_sums_are_right_under_sampling(base, runs):
+    found = document("wr-compare", base, runs("--sample", 3), *GATE, "--per", "run", "--allow-untracked")
+    assert (found["total"]["head"]["estimate_ns"], set(by_name(found, "match").values())) == (744000, {"same"})
+
+
+def test_a_first_release_sample_never_passes(runs):
+    sampled = runs("--sample", 2, scenario="frames frames=40")
+    old = document("wr-range", sampled)
+    del old["frames"]["fixed_period"]
+    found = document("wr-compare", "-", sampled, *GATE, status=3, input=json.dumps(old))
+    assert reasons(found) == ["untracked_work"] and "capture base again" in found["reasons"][0]["cure"]
+
+
+def test_an_extension_that_is_not_followed_never_passes(base, slower):
+    def with_extension(side):
+        found = document("wr-range", side)
+        found["devices"][0]["untracked_extensions"] = ["VK_NV_cuda_kernel_launch"]
+        return json.dumps(found)
+
+    found = document("wr-compare", base, "-", *GATE, status=3, input=with_extension(base))
+    assert reasons(found) == ["untracked_work"] and "VK_NV_cuda_kernel_launch" in found["reasons"][0]["message"]
+    run("wr-compare", base, "-", *GATE, "--allow-untracked", input=with_extension(base))
+    run("wr-compare", base, "-", *GATE, status=1, input=with_extension(slower))
+
+
+def test_a_capture_takes_the_documents_frame_boundary(base, slower):
+    divided = run("wr-range", base, "--frame-boundary", "pipeline:blur").stdout
+    assert validated(divided)["selection"]["frame_boundary"] == "pipeline:blur"
+    found = document("wr-compare", "-", slower, input=divided)
+    assert found == document("wr-compare", base, slower, "--frame-boundary", "pipeline:blur")
+    assert found["head"]["frames"] == found["base"]["frames"] == 3 * 24
+    conflict = run("wr-compare", "-", slower, "--frame-boundary", "scope:scene", status=2, input=divided)
+    assert "--frame-boundary conflicts" in conflict.stderr
 
 
 def test_a_regression_is_named_and_fails_only_a_gate(base, slower):
@@ -60,7 +154,7 @@ def test_a_regression_is_named_and_fails_only_a_gate(base, slower):
 
 
 def test_too_few_samples_are_inconclusive(base, slower):
-    found = document("wr-compare", base, slower, *GATE, "--frames", "0..8", status=3)
+    found = document("wr-compare", base / "0.wrtrace", slower, *GATE, "--frames", "0..8", status=3)
     assert [reason["reason"] for reason in found["reasons"]] == ["too_few_samples"]
 
 
@@ -79,13 +173,14 @@ def test_another_driver_is_inconclusive_unless_allowed(base, baseline):
     run("wr-compare", "-", base, *GATE, "--allow-environment", input=json.dumps(elsewhere))
 
 
-def test_a_targeted_capture_compares_on_what_it_timed(base, capture):
-    targeted = capture("frames frames=12", "--pipeline", "blur", stage=layers.KNOWN_CLOCK).path
+def test_a_targeted_capture_compares_on_what_it_timed(base, runs):
+    targeted = runs("--pipeline", "blur")
     whole = document("wr-compare", base, targeted, *GATE, status=3)
     assert by_name(whole, "match") == {"blur": "same", "tone": "incomplete", "shade": "incomplete"}
     run("wr-compare", base, targeted, *GATE, "--pipeline", "blur")
     run("wr-compare", targeted, targeted, *GATE)
     run("wr-compare", targeted, targeted, *GATE, "--pipeline", "tone", status=3)
+    assert "base has no timed work" in run("wr-compare", targeted, targeted, "--pipeline", "tone", status=3).stderr
 
 
 @pytest.fixture(scope="module")
@@ -128,7 +223,7 @@ def test_push_constants_are_no_content(demo_runs, capture):
 def test_a_capture_takes_the_documents_selection(base, slower):
     selected = run("wr-range", base, "--scope", "blur", "--frames", "2..").stdout
     found = document("wr-compare", "-", slower, "--scope", "blur", input=selected)
-    assert (by_name(found, "delta_ns"), found["head"]["frames"]) == ({"post/blur": 6250}, 10)
+    assert (by_name(found, "delta_ns"), found["head"]["frames"]) == ({"post/blur": 6250}, 30)
     for conflict in (["--frames", "3.."], ["--by", "pipeline"], ["--scope", "post"], ["--rename", "a=b"]):
         assert conflict[0] in run("wr-compare", "-", slower, *conflict, status=2, input=selected).stderr
 
@@ -173,6 +268,7 @@ SPOILED = {
     ".groups[0].median_ns must be a number": lambda text: text.replace('"median_ns":50000', '"median_ns":"50000"'),
     ".groups[0].median_ns must be a whole": lambda text: text.replace('"median_ns":50000', '"median_ns":0.05'),
     ".groups[0].median_ns is out of range": lambda text: text.replace('"median_ns":50000', '"median_ns":-1'),
+    ".frames is not the sum of the runs": lambda text: text.replace('"selected": 36', '"selected": 37'),
     ".groups[0].median_ns is given twice": lambda text: text.replace('"p95_ns":50000', '"median_ns":1'),
 }
 
@@ -200,11 +296,17 @@ def test_markdown_csv_and_junit(base, slower):
 
     assert printed("markdown").startswith("**Regression: blur is slower")
     assert "| blur | 50.0 µs | 56.2 µs | +6.25 µs | **+12.5%** |" in printed("markdown")
-    assert next(csv.DictReader(io.StringIO(printed("csv"))))["delta_ns"] == "6250"
+    rows = list(csv.DictReader(io.StringIO(printed("csv"))))
+    assert [(row["name"], row["delta_ns"], row["gate_verdict"]) for row in rows if row["verdict"] == "slower"] == [
+        ("blur", "6250", "regression"), ("total", "7750", "regression"),
+        ("total (mean of all frames)", "7750", "regression")]
+    assert 12 < float(rows[0]["interval_low_pct"]) < 12.5 < float(rows[0]["interval_high_pct"]) < 13
+    assert [json.loads(line)["name"] for line in printed("jsonl").splitlines()] == [row["name"] for row in rows]
     suite = ElementTree.fromstring(printed("junit")).find("testsuite")
     assert (suite.get("tests"), suite.get("failures"), suite.get("errors")) == ("5", "3", "0")
     assert [case.get("name") for case in suite if case.find("failure") is not None] == ["total", "total mean", "blur"]
-    assert ElementTree.fromstring(printed("junit", "--frames", "0", status=3)).find("testsuite").get("errors") == "1"
+    undecided = run("wr-compare", base / "0.wrtrace", base / "1.wrtrace", *GATE, "--format", "junit", status=3).stdout
+    assert ElementTree.fromstring(undecided).find("testsuite").get("errors") == "1"
 
 
 def test_names_stay_text_in_junit(capture):

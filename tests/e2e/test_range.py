@@ -82,7 +82,7 @@ def test_a_pipeline_has_one_identity_in_a_full_and_a_targeted_capture(known, cap
     assert medians(targeted) == {"blur": 50000, "shade": None, "tone": None}
     assert targeted["groups"][1]["unavailable"]["median_ns"] == "not_selected"
     assert (targeted["total"]["median_ns"], targeted["total"]["untimed"]) == (50000, {"not_selected": 24})
-    assert targeted["groups"][0] == {**known.range()["groups"][0], "share": 1}
+    assert targeted["groups"][0] == {**known.range()["groups"][0], "share": 1, "median_share": 1}
 
 
 def test_a_shared_interval_is_a_group_of_its_own(capture):
@@ -95,12 +95,51 @@ def test_a_shared_interval_is_a_group_of_its_own(capture):
 def test_sampled_out_frames_are_left_out(capture):
     found = capture("frames frames=12", "--sample", 4, stage=layers.KNOWN_CLOCK).range()
     assert (found["frames"]["sampled_out"], found["total"]["frames"], found["total"]["absent_frames"]) == (9, 3, 0)
-    assert found["total"]["course"]["mean_ns"] == [62000] * 3
+    assert set(found["total"]["course"]["mean_ns"]) == {62000}
+    assert found["total"]["sampled_out"]["runs"] == [{"run": 0, "frames": 9, "estimate_ns": 9 * 62000}]
 
 
 def test_runs_of_different_measurements_are_refused(known, capture):
     other = capture("frames frames=12", "--timing", "submit", stage=layers.KNOWN_CLOCK)
     assert "--timing submit" in run("wr-range", known.path, other.path, status=2).stderr
+
+
+def test_other_programs_commands_and_processes_are_no_runs(known, capture, tmp_path):
+    def refusal(*paths):
+        result = run("wr-range", *paths, status=2)
+        assert (result.stdout, len(result.stderr.splitlines())) == ("", 1)
+        return result.stderr
+
+    demo = capture([DEMO, "--frames", 1, "--size", "8x8"], validate=False)
+    assert "different programs" in refusal(known.path, demo.path)
+    narrow = capture("frames frames=12", stage=layers.KNOWN_CLOCK, env={"LP_NATIVE_VECTOR_WIDTH": "128"})
+    assert "different devices" in refusal(known.path, narrow.path)
+    other = capture("frames frames=12 token=hunter2", stage=layers.KNOWN_CLOCK)
+    assert "arguments differ" in refusal(known.path, other.path) and "hunter2" not in refusal(known.path, other.path)
+    assert len(document("wr-range", known.path, other.path, "--allow-other-arguments")["runs"]) == 2
+    shutil.copy(known.path, tmp_path / "run.wrtrace")
+    child = shutil.copy(known.path, tmp_path / "run.pid4711.wrtrace")
+    assert "run.pid4711.wrtrace holds another process" in refusal(tmp_path)
+    assert "another process" in refusal(child, shutil.copy(known.path, tmp_path / "run.pid4712.wrtrace"))
+    assert medians(document("wr-range", child)) == medians(known.range())
+
+
+@pytest.mark.parametrize("name", ["json", "jsonl", "csv", "table", "markdown"])
+def test_no_report_for_sharing_holds_the_programs_arguments(capture, name):
+    path = capture("frames token=hunter2", validate=False).path
+    assert "hunter2" in run("wr-inspect", "summary", path).stdout
+    for command in (["wr-range", path], ["wr-compare", path, path]):
+        result = run(*command, "--format", name)
+        assert "hunter2" not in result.stdout + result.stderr
+
+
+def test_frames_are_divided_anew(capture):
+    whole = capture("frames frames=12", "--frame-boundary", "present", stage=layers.KNOWN_CLOCK)
+    assert whole.range()["frames"]["selected"] == 1
+    for boundary in ("scope:scene", "pipeline:shade"):
+        found = whole.range("--frame-boundary", boundary)
+        assert (found["frames"]["selected"], found["total"]["median_ns"]) == (12, 62000)
+        assert found["selection"]["frame_boundary"] == found["instrumentation"]["frame_boundary"] == boundary
 
 
 @pytest.mark.parametrize("options, cause", [
@@ -112,6 +151,8 @@ def test_runs_of_different_measurements_are_refused(known, capture):
     (["--group", "blur"], "NAME=scope:P"),
     (["--group", "a=scope:post", "--by", "scope"], "--by"),
     (["--rename", "(=x"], "no regular expression"),
+    (["--frame-boundary", "pipeline:blurr"], "'blur'"),
+    (["--frame-boundary", "wait"], "scope:"),
     (["--points", "0"], "from 1"),
 ])
 def test_a_wrong_selection_gets_one_message(known, options, cause):

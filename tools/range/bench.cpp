@@ -2,13 +2,16 @@
 
 #include <fmt/core.h>
 #include <algorithm>
+#include <csignal>
 #include <cstring>
 #include <filesystem>
 
+#include "analysis/compare/stopping.hpp"
 #include "capture/options.hpp"
 #include "capture/run.hpp"
 #include "capture/temporary_folder.hpp"
 #include "cli/console.hpp"
+#include "range/run_folder.hpp"
 #include "report/text.hpp"
 #include "trace/error.hpp"
 #include "trace/file.hpp"
@@ -18,27 +21,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr uint64_t kMaxRuns = 9999;
-constexpr off_t kShownOutputBytes = 2000;
+using Clock = std::chrono::steady_clock;
 
-/// A folder is read as the runs of one program, so no capture of an earlier time may stay in it. Returns those.
-std::vector<fs::path> prepare_folder(const fs::path& folder, bool force) {
-  std::error_code error;
-  fs::create_directories(folder, error);
-  if (error)
-    throw Error(fmt::format("cannot make {}: {}; choose another folder with -o", folder.string(), error.message()));
-  std::vector<fs::path> earlier;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    const bool ours = matches("run-[0-9]*.wrtrace", entry.path().filename());
-    if (!ours && entry.path().extension() != ".wrtrace") continue;
-    if (!ours || !force) {
-      throw Error(fmt::format("{} exists; choose another folder with -o{}", entry.path().string(),
-                              ours ? ", or replace the earlier runs with --force" : ""));
-    }
-    earlier.push_back(entry.path());
-  }
-  return earlier;
-}
+constexpr uint64_t kMinRuns = 3;  // However little time there is: fewer can't show their noise.
+constexpr uint64_t kMaxRuns = 9999;
+constexpr std::chrono::minutes kDefaultMaxTime{5};
+constexpr off_t kShownOutputBytes = 2000;
 
 void show_end_of(const File& output) {
   const off_t size = lseek(output.get(), 0, SEEK_END);
@@ -47,85 +35,156 @@ void show_end_of(const File& output) {
   for (const std::string& line : report::printable_lines(text)) cli::print_notice("| " + line);
 }
 
-/// `what` names the run in messages.
-void capture_once(const Bench& bench, const std::string& command, const fs::path& file, const std::string& what) {
-  const capture::TemporaryFolder scratch;
-  const File output(open((scratch.path() + "/output").c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
-  if (!output) throw Error(fmt::format("cannot write in {}: {}", scratch.path(), std::strerror(errno)));
-  const capture::Outcome outcome = capture::run({.program = {"/bin/sh", "-c", command},
-                                                 .called = "the command",
-                                                 .settings = bench.settings,
-                                                 .output = file,
-                                                 .standard_output = output.get(),
-                                                 .standard_error = output.get()});
-  if (outcome.status != 0) {
-    show_end_of(output);
-    const bool own = outcome.status == capture::kOwnFailure && !outcome.problems.empty();
-    const std::string cause = own                   ? report::join(outcome.problems, "; ")
-                              : outcome.signal != 0 ? fmt::format("it ended on a signal: {}", strsignal(outcome.signal))
-                                                    : fmt::format("it exited with status {}", outcome.status);
-    throw Error(fmt::format("{} failed, so nothing is reported: '{}': {}", what, command, cause));
-  }
-  if (outcome.files.size() > 1) {
-    throw Error(
-        fmt::format("{}: {} processes of '{}' submitted GPU work, and a run is one: give a command that starts "
-                    "only the one to measure",
-                    what, outcome.files.size(), command));
-  }
+std::string cause_of_failure(const capture::Outcome& outcome) {
+  if (outcome.status == capture::kOwnFailure && !outcome.problems.empty()) return report::join(outcome.problems, "; ");
+  if (outcome.signal != 0) return fmt::format("it ended on a signal: {}", strsignal(outcome.signal));
+  return fmt::format("it exited with status {}", outcome.status);
 }
+
+/// A shell reports the signal that ended its command as a status.
+bool was_interrupted(const capture::Outcome& outcome) {
+  return std::ranges::any_of(std::array{SIGINT, SIGTERM, SIGHUP, SIGQUIT},
+                             [&](int signal) { return outcome.status == 128 + signal; });
+}
+
+class RunSeries {
+ public:
+  RunSeries(const Bench& bench, const std::string& folder)
+      : bench_(bench),
+        sides_(bench.commands.size() == 1 ? std::vector<std::string>{""} : std::vector<std::string>{"base", "head"}),
+        folder_(folder, sides_, bench.force),
+        captures_(sides_.size()),
+        request_(bench.range) {}
+
+  report::Compared run() {
+    for (uint64_t run = 1; run <= bench_.warm_up_runs; ++run) warm_up(run);
+    report::Compared result = is_open_ended() ? run_until_decided() : run_planned();
+    folder_.keep(captures_);
+    return result;
+  }
+
+ private:
+  bool is_open_ended() const { return !bench_.runs && bench_.gate.fail_over_pct; }
+  uint64_t runs() const { return captures_.front().size(); }
+
+  bool can_add_runs() const {
+    const auto otherwise = is_open_ended() ? kDefaultMaxTime : std::chrono::nanoseconds::max();
+    return runs() < kMinRuns || (runs() < kMaxRuns && Clock::now() - began_ < bench_.max_time.value_or(otherwise));
+  }
+
+  void run_up_to(uint64_t planned) {
+    while (runs() < planned && can_add_runs()) add_run(planned);
+  }
+
+  report::Compared run_planned() {
+    const uint64_t planned = bench_.runs.value_or(analysis::Look{}.runs);
+    run_up_to(planned);
+    if (runs() < planned) warn_of_time();
+    return judge(1);
+  }
+
+  report::Compared run_until_decided() {
+    for (analysis::Look look;; look = look.next()) {
+      run_up_to(look.runs);
+      report::Compared result = judge(look.error_share());
+      if (!result.more_runs_may_decide) return result;
+      if (!can_add_runs()) {
+        warn_of_time();
+        return judge(look.error_share());
+      }
+      if (!bench_.quiet) cli::print_notice(fmt::format("undecided after {} runs, so more follow", runs()));
+    }
+  }
+
+  void warn_of_time() {
+    request_.warnings.push_back(fmt::format("--max-time was spent after {} runs; raise it for more", runs()));
+  }
+
+  report::Compared judge(double error_share) const {
+    if (sides_.size() == 1) return {report::range_report(captures_[0], request_)};
+    analysis::Gate gate = bench_.gate;
+    gate.error_share = error_share;
+    report::Baseline base = report::baseline_of(captures_[0], bench_.range);
+    return report::compare_report(std::move(base), report::baseline_of(captures_[1], bench_.range), gate,
+                                  request_.warnings);
+  }
+
+  std::string name_of_run(std::string_view kind, uint64_t run, uint64_t planned, size_t side) const {
+    return fmt::format("{} {} of {}{}", kind, run, planned, sides_[side].empty() ? "" : " (" + sides_[side] + ")");
+  }
+
+  void warm_up(uint64_t run) {
+    for (size_t side = 0; side < sides_.size(); ++side) {
+      const std::string what = name_of_run("warm-up run", run, bench_.warm_up_runs, side);
+      capture_with_retries(side, folder_.staging() + "/warm-up.wrtrace", what);
+      if (!bench_.quiet) cli::print_notice(what);
+    }
+  }
+
+  void add_run(uint64_t planned) {
+    const uint64_t run = runs() + 1;
+    for (size_t side = 0; side < sides_.size(); ++side) {
+      const std::string file = fmt::format("{}/{}-{}.wrtrace", folder_.staging(), side, run);
+      const std::string what = name_of_run("run", run, planned, side);
+      capture_with_retries(side, file, what);
+      captures_[side].push_back(file);
+      // Reading it now also stops a wrong selection after one run, and not after all.
+      const report::Value range = report::range_report({file}, bench_.range).document;
+      if (bench_.quiet) continue;
+      cli::print_notice(fmt::format("{}: median {} per frame, {} in all", what,
+                                    report::format_cell(range["total.median_ns"], report::Unit::duration),
+                                    report::format_cell(range["total.total_ns"], report::Unit::duration)));
+    }
+  }
+
+  /// `what` names the run in messages.
+  void capture_with_retries(size_t side, const std::string& file, const std::string& what) {
+    const std::string& command = bench_.commands[side];
+    for (uint64_t retry = 1;; ++retry) {
+      const capture::TemporaryFolder scratch(folder_.staging(), "leave the folder of -o in place, and run again");
+      const File output(open((scratch.path() + "/output").c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
+      if (!output) throw Error(fmt::format("cannot write in {}: {}", scratch.path(), std::strerror(errno)));
+      const capture::Outcome outcome = capture::run({.program = {"/bin/sh", "-c", command},
+                                                     .called = "the command",
+                                                     .settings = bench_.settings,
+                                                     .output = scratch.path() + "/run.wrtrace",
+                                                     .standard_output = output.get(),
+                                                     .standard_error = output.get()});
+      if (outcome.status == 0 && outcome.files.size() == 1) return fs::rename(outcome.files.front(), file);
+      if (outcome.status == 0) {
+        throw Error(
+            fmt::format("{}: {} processes of '{}' submitted GPU work, and a run is one: give a command that starts "
+                        "only the one to measure",
+                        what, outcome.files.size(), command));
+      }
+      show_end_of(output);
+      const std::string cause = cause_of_failure(outcome);
+      if (retry > bench_.retries || was_interrupted(outcome)) {
+        throw Error(fmt::format("{} failed, so nothing is reported: '{}': {}", what, command, cause));
+      }
+      cli::print_notice(fmt::format("{} failed: {}. Retry {} of {}", what, cause, retry, bench_.retries));
+      request_.warnings.push_back(fmt::format("{} failed, and was repeated (retry {})", what, retry));
+    }
+  }
+
+  const Bench& bench_;
+  Clock::time_point began_ = Clock::now();
+  std::vector<std::string> sides_;
+  RunFolder folder_;
+  std::vector<std::vector<std::string>> captures_;
+  report::RangeRequest request_;  ///< With the warnings about the series.
+};
 
 }  // namespace
 
-std::vector<std::vector<std::string>> run_bench(const Bench& bench) {
-  if (bench.runs == 0 || bench.runs > kMaxRuns) throw Error(fmt::format("--runs: give from 1 to {}", kMaxRuns));
+report::Compared run_bench(const Bench& bench) {
+  if (bench.runs && (*bench.runs == 0 || *bench.runs > kMaxRuns)) {
+    throw Error(fmt::format("--runs: give from 1 to {}", kMaxRuns));
+  }
   capture::check(bench.settings);
-  const analysis::RangeBuilder checks_the_selection(bench.selection);
-  const std::vector<std::string> sides =
-      bench.commands.size() == 1 ? std::vector<std::string>{""} : std::vector<std::string>{"base", "head"};
-  std::vector<fs::path> earlier;
-  for (const std::string& side : sides) {
-    std::ranges::copy(prepare_folder(fs::path(bench.folder) / side, bench.force), std::back_inserter(earlier));
-  }
-  const auto name_of_run = [&](std::string_view kind, uint64_t run, uint64_t runs, size_t side) {
-    return fmt::format("{} {} of {}{}", kind, run, runs, sides[side].empty() ? "" : " (" + sides[side] + ")");
-  };
-
-  for (uint64_t run = 1; run <= bench.warm_up_runs; ++run) {
-    for (size_t side = 0; side < sides.size(); ++side) {
-      const capture::TemporaryFolder scratch;
-      const std::string what = name_of_run("warm-up run", run, bench.warm_up_runs, side);
-      capture_once(bench, bench.commands[side], scratch.path() + "/run.wrtrace", what);
-      if (!bench.quiet) cli::print_notice(what);
-    }
-  }
-
-  // The folder changes only once all runs are in, so that it never holds a part of them.
-  const capture::TemporaryFolder staging(bench.folder, "choose another folder with -o");
-  const auto staged = [&](uint64_t run, size_t side) {
-    return fmt::format("{}/{}-{}.wrtrace", staging.path(), side, run);
-  };
-  for (uint64_t run = 1; run <= bench.runs; ++run) {
-    for (size_t side = 0; side < sides.size(); ++side) {
-      const fs::path file = staged(run, side);
-      const std::string what = name_of_run("run", run, bench.runs, side);
-      capture_once(bench, bench.commands[side], file, what);
-      // Reading it now also stops a wrong selection after one run, and not after all.
-      const report::Value range = report::range_report({file}, {.selection = bench.selection}).document;
-      if (bench.quiet) continue;
-      cli::print_notice(fmt::format("{}: median {} per frame", what,
-                                    report::format_cell(range["total.median_ns"], report::Unit::duration)));
-    }
-  }
-
-  for (const fs::path& path : earlier) fs::remove(path);
-  std::vector<std::vector<std::string>> captures(sides.size());
-  for (uint64_t run = 1; run <= bench.runs; ++run) {
-    for (size_t side = 0; side < sides.size(); ++side) {
-      const fs::path kept = fs::path(bench.folder) / sides[side] / fmt::format("run-{:04}.wrtrace", run);
-      fs::rename(staged(run, side), captures[side].emplace_back(kept));
-    }
-  }
-  return captures;
+  const analysis::RangeBuilder checks_the_selection(bench.range.selection);
+  std::optional<capture::TemporaryFolder> scratch;
+  return RunSeries(bench, bench.folder.empty() ? scratch.emplace().path() : bench.folder).run();
 }
 
 }  // namespace wr::range

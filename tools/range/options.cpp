@@ -37,13 +37,6 @@ double parse_percent(Text text) {
   return *percent;
 }
 
-int64_t parse_time(Text text) {
-  if (text == "0") return 0;
-  const auto ns = parse_quantity(text, {{"ns", 1}, {"us", 1e3}, {"µs", 1e3}, {"μs", 1e3}, {"ms", 1e6}, {"s", 1e9}});
-  if (!ns) throw Error(fmt::format("'{}' is no time: write a number and ns, us, ms or s, such as 2.5us", text));
-  return std::llround(*ns);
-}
-
 cli::Option repeatable(std::string names, std::string value, std::string help, cli::Handler handler) {
   return {.names = std::move(names),
           .value = std::move(value),
@@ -53,6 +46,24 @@ cli::Option repeatable(std::string names, std::string value, std::string help, c
 }
 
 }  // namespace
+
+int64_t parse_time(Text text) {
+  if (text == "0") return 0;
+  const auto ns = parse_quantity(text, {{"ns", 1},
+                                        {"us", 1e3},
+                                        {"µs", 1e3},
+                                        {"μs", 1e3},
+                                        {"ms", 1e6},
+                                        {"s", 1e9},
+                                        {"m", 60e9},
+                                        {"min", 60e9},
+                                        {"h", 3600e9}});
+  if (!ns) {
+    throw Error(
+        fmt::format("'{}' is no time: write a number and ns, us, ms, s, min or h, such as 2.5us or 5min", text));
+  }
+  return std::llround(*ns);
+}
 
 void add_selection_options(std::vector<cli::Option>& options, analysis::Selection& selection) {
   using analysis::GroupBy;
@@ -82,6 +93,14 @@ void add_selection_options(std::vector<cli::Option>& options, analysis::Selectio
                   [&](Text text) { selection.renames.push_back(analysis::Rename::parse(text)); })});
 }
 
+void add_reading_options(std::vector<cli::Option>& options, report::RangeRequest& request) {
+  add_selection_options(options, request.selection);
+  options.push_back({"--frame-boundary", "WHERE", analysis::kFrameBoundaryHelp,
+                     [&](Text text) { request.frame_boundary = analysis::parse_frame_boundary(text); }});
+  options.push_back({"--allow-other-arguments", "", "Take captures whose program had other arguments as runs too.",
+                     &request.allow_other_arguments});
+}
+
 void add_gate_options(std::vector<cli::Option>& options, analysis::Gate& gate) {
   const auto metric = [&gate](Text text) {
     for (const analysis::Metric known : analysis::kMetrics) {
@@ -99,8 +118,14 @@ void add_gate_options(std::vector<cli::Option>& options, analysis::Gate& gate) {
         "What to judge of the frames' times (default median).",
         metric,
         {"median", "mean", "p95"}},
+       {"--per",
+        "UNIT",
+        "What does the same job on both sides. By default a frame, and a run too if inferred frames differ in number.",
+        [&](Text text) { gate.per = text == "run" ? analysis::Per::run : analysis::Per::frame; },
+        {"frame", "run"}},
        {"--allow-changed", "", "Judge work whose shaders, sizes or calls differ too.", &gate.allow_changed},
-       {"--allow-environment", "", "Judge although the device or driver differs.", &gate.allow_environment}});
+       {"--allow-environment", "", "Judge although the device or driver differs.", &gate.allow_environment},
+       {"--allow-untracked", "", "Judge although some work is not seen or has no time.", &gate.allow_untracked}});
 }
 
 std::function<void(double)> reading_progress(const std::string& path) { return cli::progress("Reading " + path); }
@@ -112,6 +137,10 @@ int print_comparison(const report::Compared& compared, const std::string& format
     for (const std::string& warning : report.warnings) cli::print_warning(warning);
   } else {
     cli::print(report, format);
+  }
+  if (!compared.verdict && !compared.untimed_side.empty()) {
+    cli::print_notice(compared.untimed_side);
+    return kInconclusive;
   }
   if (!compared.verdict || compared.verdict == analysis::Verdict::pass) return 0;
   // A log of a failed job must say why, also when the report went to a file or a program.
@@ -127,7 +156,7 @@ std::vector<cli::ExitStatus> gate_statuses() {
   return {{"0", "The gate passed, or there was no --fail-over"},
           {"1", "Regression"},
           {"2", "Wrong usage, unreadable input, or a run that failed"},
-          {"3", "The gate could not decide, and says why"}};
+          {"3", "The gate could not decide, or a side has no timed work; it says why"}};
 }
 
 }  // namespace wr::range

@@ -11,7 +11,12 @@
 namespace wr::range {
 
 void add_selection_options(std::vector<cli::Option>& options, analysis::Selection& selection);
+/// Those of the selection, and the others that say how finished captures are read.
+void add_reading_options(std::vector<cli::Option>& options, report::RangeRequest& request);
 void add_gate_options(std::vector<cli::Option>& options, analysis::Gate& gate);
+
+/// In nanoseconds. Throws Error unless the text is a number and a unit, such as 2.5us or 5min.
+int64_t parse_time(const std::string& text);
 
 std::function<void(double)> reading_progress(const std::string& path);
 

@@ -58,9 +58,9 @@ struct Use {
 
 using Uses = std::map<std::string, Use>;
 
-Uses uses_of(const Range& range, const Group& group) {
+Uses uses_of(const Range& range, const Content& content) {
   Uses uses;
-  for (const Launches& launches : group.content.launches) {
+  for (const Launches& launches : content.launches) {
     Use& use = uses[launches.code + launches.command];
     use.code = launches.code.empty() ? nullptr : &range.codes.at(launches.code);
     use.name = use.code != nullptr ? use.code->name : launches.command;
@@ -70,19 +70,37 @@ Uses uses_of(const Range& range, const Group& group) {
   return uses;
 }
 
+/// A group's work in all frames that list it.
+struct Listed {
+  Listed(const Range& range, const Group& group)
+      : content(group.whole_content()), uses(uses_of(range, content)), runs(range.runs.size()) {
+    // Batches exist only in sampled frames, and an old baseline lists no others.
+    const bool all_listed =
+        range.total.sampled_out && group.kind != GroupKind::batch && group.kind != GroupKind::remainder;
+    const uint64_t present = content.frames - group.content.frames;
+    absent_frames = group.absent_frames + (all_listed ? std::max(range.frames.sampled_out, present) - present : 0);
+  }
+
+  Content content;
+  Uses uses;
+  uint64_t runs;
+  uint64_t absent_frames;
+};
+
 class Differ {
  public:
-  Differ(const Range& base_range, const Group& base, const Range& head_range, const Group& head)
-      : base_(base), head_(head), base_uses_(uses_of(base_range, base)), head_uses_(uses_of(head_range, head)) {
-    base_runs_ = base_range.runs.size();
-    head_runs_ = head_range.runs.size();
-  }
+  Differ(const Range& base_range, const Group& base, const Range& head_range, const Group& head, Per per)
+      : base_(base_range, base),
+        head_(head_range, head),
+        per_(per),
+        base_units_(per == Per::run ? base_.runs : base_.content.frames),
+        head_units_(per == Per::run ? head_.runs : head_.content.frames) {}
 
   Changes run() {
     if (base_.content.frames == 0 || head_.content.frames == 0) return {};
     compare_uses();
     compare_calls();
-    compare_presence();
+    if (per_ == Per::frame) compare_presence();
     changes_.abridge();
     return changes_;
   }
@@ -95,15 +113,15 @@ class Differ {
 
   /// What one frame more or less in each run, of `base_frames` and `head_frames` in all, can do to a mean.
   double edge_effect(uint64_t base_frames, uint64_t head_frames) const {
-    if (ratio(base_frames, base_runs_) == ratio(head_frames, head_runs_)) return 0;
-    return std::max(ratio(base_runs_, base_frames), ratio(head_runs_, head_frames));
+    if (per_ == Per::run || ratio(base_frames, base_.runs) == ratio(head_frames, head_.runs)) return 0;
+    return std::max(ratio(base_.runs, base_frames), ratio(head_.runs, head_frames));
   }
 
   /// `swing` is the most by which the calls can vary between frames.
   bool same_rate(uint64_t base_calls, uint64_t head_calls, uint64_t swing) const {
-    const double a = ratio(base_calls, base_.content.frames);
-    const double b = ratio(head_calls, head_.content.frames);
-    if (base_calls % base_.content.frames == 0 && head_calls % head_.content.frames == 0 && is_steady()) return a == b;
+    const double a = ratio(base_calls, base_units_);
+    const double b = ratio(head_calls, head_units_);
+    if (base_calls % base_units_ == 0 && head_calls % head_units_ == 0 && is_steady()) return a == b;
     const double edge = edge_effect(base_.content.frames, head_.content.frames) * static_cast<double>(swing);
     return std::abs(a - b) <= kTolerance * std::max(a, b) + edge;
   }
@@ -114,8 +132,8 @@ class Differ {
   uint64_t most_calls() const { return std::max(base_.content.max_calls, head_.content.max_calls); }
 
   std::string rates_text(uint64_t base_calls, uint64_t head_calls) const {
-    return fmt::format("{} → {} calls per frame", amount(ratio(base_calls, base_.content.frames)),
-                       amount(ratio(head_calls, head_.content.frames)));
+    return fmt::format("{} → {} calls per {}", amount(ratio(base_calls, base_units_)),
+                       amount(ratio(head_calls, head_units_)), name_of(per_));
   }
 
   void compare_calls() {
@@ -132,25 +150,26 @@ class Differ {
     const double b = ratio(head_.content.frames, head_all);
     // Work that belongs to start-up runs, or is missing, equally often however long the run is.
     const bool start_up =
-        (a < 1 && b < 1 && ratio(base_.content.frames, base_runs_) == ratio(head_.content.frames, head_runs_)) ||
-        ratio(base_.absent_frames, base_runs_) == ratio(head_.absent_frames, head_runs_);
-    if (start_up || std::abs(a - b) <= kTolerance + edge_effect(base_all, head_all)) return;
-    differs(fmt::format("runs in {:.0f}% → {:.0f}% of frames", 100 * a, 100 * b));
+        (a < 1 && b < 1 && ratio(base_.content.frames, base_.runs) == ratio(head_.content.frames, head_.runs)) ||
+        ratio(base_.absent_frames, base_.runs) == ratio(head_.absent_frames, head_.runs);
+    if (start_up || std::abs(a - b) <= kTolerance * std::max(a, b) + edge_effect(base_all, head_all)) return;
+    changes_.presence_differs = true;
+    differs(fmt::format("runs in {:.3g}% → {:.3g}% of frames", 100 * a, 100 * b));
   }
 
   void compare_uses() {
-    const bool several = base_uses_.size() > 1 || head_uses_.size() > 1;
+    const bool several = base_.uses.size() > 1 || head_.uses.size() > 1;
     std::map<std::string, std::array<std::vector<const Use*>, 2>> left_by_name;
-    for (const auto& [key, use] : base_uses_) {
-      const auto other = head_uses_.find(key);
-      if (other != head_uses_.end()) {
+    for (const auto& [key, use] : base_.uses) {
+      const auto other = head_.uses.find(key);
+      if (other != head_.uses.end()) {
         compare_use(use, other->second, several);
       } else {
         left_by_name[use.name][0].push_back(&use);
       }
     }
-    for (const auto& [key, use] : head_uses_) {
-      if (!base_uses_.contains(key)) left_by_name[use.name][1].push_back(&use);
+    for (const auto& [key, use] : head_.uses) {
+      if (!base_.uses.contains(key)) left_by_name[use.name][1].push_back(&use);
     }
     std::vector<const Use*> removed;
     std::vector<const Use*> added;
@@ -253,12 +272,11 @@ class Differ {
     if (a.code != b.code) differs(stage + "shader code differs");
   }
 
-  const Group& base_;
-  const Group& head_;
-  Uses base_uses_;
-  Uses head_uses_;
-  uint64_t base_runs_ = 1;
-  uint64_t head_runs_ = 1;
+  Listed base_;
+  Listed head_;
+  Per per_;
+  uint64_t base_units_;  ///< Frames in which it ran, or runs.
+  uint64_t head_units_;
   std::string subject_;  ///< Begins each phrase, in a group of several pipelines.
   Changes changes_;
 };
@@ -271,8 +289,9 @@ void Changes::abridge() {
   phrases.resize(kMaxPhrases + 1);
 }
 
-Changes changes_between(const Range& base_range, const Group& base, const Range& head_range, const Group& head) {
-  return Differ(base_range, base, head_range, head).run();
+Changes changes_between(const Range& base_range, const Group& base, const Range& head_range, const Group& head,
+                        Per per) {
+  return Differ(base_range, base, head_range, head, per).run();
 }
 
 }  // namespace wr::analysis

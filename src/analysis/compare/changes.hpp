@@ -10,13 +10,15 @@
 namespace wr::analysis {
 
 struct Changes {
-  bool content_differs = false;  ///< What the driver says about registers is told, but is no content.
+  bool content_differs = false;   ///< What the driver says about registers is told, but is no content.
+  bool presence_differs = false;  ///< The share of frames in which it runs.
   std::vector<std::string> phrases;
 
   /// Past a dozen phrases, the rest are only counted.
   void abridge();
 };
 
-Changes changes_between(const Range& base_range, const Group& base, const Range& head_range, const Group& head);
+Changes changes_between(const Range& base_range, const Group& base, const Range& head_range, const Group& head,
+                        Per per);
 
 }  // namespace wr::analysis

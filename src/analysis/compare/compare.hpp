@@ -2,13 +2,16 @@
 
 // Two ranges, row by row, and the gate's verdict on them.
 
+#include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "analysis/compare/difference.hpp"
 #include "analysis/compare/pairing.hpp"
+#include "analysis/compare/samples.hpp"
 #include "analysis/range/range.hpp"
 
 namespace wr::analysis {
@@ -19,6 +22,9 @@ struct Gate {
   Metric metric = Metric::median;
   bool allow_changed = false;
   bool allow_environment = false;
+  bool allow_untracked = false;
+  std::optional<Per> per;  ///< Without it: per frame, and per run too if inferred frames differ in number.
+  double error_share = 1;  ///< Of the error rates, if this is one of several looks at a growing series of runs.
 };
 
 /// How and where a range was measured: facts by name, such as "timing" or "driver".
@@ -26,6 +32,9 @@ struct Conditions {
   std::map<std::string, std::string> instrumentation;
   std::map<std::string, std::string> environment;
   double tick_ns = 1;
+  bool frames_inferred = false;  ///< The program did not mark them, so a change to it may move them.
+  bool cut_short = false;        ///< Some capture has no clean end.
+  std::set<std::string> untracked_extensions;
 };
 
 struct Side {
@@ -47,6 +56,8 @@ enum class Doubt {
   // These keep a gate from passing.
   instrumentation,
   environment,
+  frames_differ,
+  untracked_work,
   timed_differently,
   lost_times,
   changed,
@@ -57,6 +68,7 @@ enum class Doubt {
 };
 inline bool blocks_pass(Doubt doubt) { return doubt >= Doubt::instrumentation; }
 
+std::string_view name_of(Basis basis);
 std::string_view name_of(Match match);
 std::string_view name_of(RowVerdict verdict);
 std::string_view name_of(Verdict verdict);
@@ -65,6 +77,7 @@ std::string_view name_of(Doubt doubt);
 struct Row {
   Pair groups;
   Metric metric = Metric::median;
+  Basis basis = Basis::own_frames;
   Match match = Match::same;
   bool content_differs = false;
   std::vector<std::string> changes;
@@ -86,14 +99,27 @@ struct Mismatch {
   std::string head;
 };
 
-/// It points into the sides, which must outlive it.
-struct Comparison {
-  std::optional<Verdict> verdict;
-  std::vector<Mismatch> mismatches;
+/// The rows, judged per frame or per run.
+struct View {
+  Per per = Per::frame;
+  Verdict outcome = Verdict::inconclusive;
   Row total;
-  Row total_mean;         ///< Over all frames, so that work which runs in few of them shows.
+  Row total_mean;         ///< Over all frames, so that work which runs in few of them shows. Per run, it is the total.
   std::vector<Row> rows;  ///< Costliest first.
   bool nothing_compared = false;
+
+  /// The totals count as rows.
+  bool any_row(const std::function<bool(const Row&)>& holds) const;
+};
+
+/// It points into the sides, which must outlive it.
+struct Comparison : View {
+  std::optional<Verdict> verdict;
+  std::vector<Mismatch> mismatches;
+  std::optional<View> per_run;  ///< The second view, if there are two.
+  bool window_differs = false;  ///< The selected frames are different parts of the two sides' runs.
+  bool frames_differ = false;   ///< The two views don't allow one verdict.
+  bool more_runs_may_decide = false;
 };
 
 Comparison compare(const Side& base, const Side& head, const Gate& gate);

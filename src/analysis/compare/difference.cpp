@@ -5,88 +5,106 @@
 #include <cmath>
 #include <numeric>
 
-#include "analysis/range/range.hpp"
-
 namespace wr::analysis {
 namespace {
 
-constexpr size_t kMinRuns = 3;
 constexpr size_t kMinRunsToTrim = 8;
+constexpr double kMaxFreedom = 200;
 constexpr double kMaxLogRatio = 14;  // A millionfold: beyond it a bound says nothing, and must still be a number.
 
-/// On the scale log(ns + tick), where noise is of one size whatever the time, and a time of zero has a place.
-struct Centre {
-  double value = 0;
-  double variance = 0;  ///< Of the value.
-  double freedom = 0;
-  double runs = 1;  ///< That were not trimmed.
-};
+double square(double value) { return value * value; }
 
-/// Yuen's trimmed mean, so that one disturbed run neither moves the estimate nor widens the interval much.
-Centre centre_of(const Sample& sample, double tick_ns) {
-  std::vector<double> logs;
-  logs.reserve(sample.runs_ns.size());
-  for (const double ns : sample.runs_ns) logs.push_back(std::log(ns + tick_ns));
-  if (logs.size() == 1) {
-    const double error = sample.error_ns / (sample.runs_ns.front() + tick_ns);
-    return {logs.front(), error * error, static_cast<double>(sample.stretches) - 1};
-  }
-  std::sort(logs.begin(), logs.end());
-  const auto cut = static_cast<ptrdiff_t>(logs.size() < kMinRunsToTrim ? 0 : std::max<size_t>(logs.size() / 10, 1));
-  const auto first = logs.begin() + cut;
-  const auto last = logs.end() - cut;
-  const auto kept = static_cast<double>(last - first);
-  std::fill(logs.begin(), first, *first);
-  std::fill(last, logs.end(), *(last - 1));
-  const double mean = std::accumulate(logs.begin(), logs.end(), 0.0) / static_cast<double>(logs.size());
+/// Yuen's trimmed mean and its variance, so that one disturbed run neither moves the estimate nor widens the interval
+/// much. `cut` values go from each end.
+void take_mean(std::vector<double> values, size_t cut, Centre& centre) {
+  std::sort(values.begin(), values.end());
+  const auto first = values.begin() + static_cast<ptrdiff_t>(cut);
+  const auto last = values.end() - static_cast<ptrdiff_t>(cut);
+  std::fill(values.begin(), first, *first);
+  std::fill(last, values.end(), *(last - 1));
+  const double winsorized = std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
   double squares = 0;
-  for (const double value : logs) squares += (value - mean) * (value - mean);
-  return {std::accumulate(first, last, 0.0) / kept, squares / (kept * (kept - 1)), kept - 1, kept};
+  for (const double value : values) squares += square(value - winsorized);
+  centre.runs = static_cast<double>(last - first);
+  centre.value = std::accumulate(first, last, 0.0) / centre.runs;
+  centre.freedom = centre.runs - 1;
+  centre.variance = squares / (centre.runs * centre.freedom);
 }
 
-bool is_enough(const Sample& sample) {
-  if (sample.runs_ns.size() == 1) return sample.stretches > 1;
-  return sample.runs_ns.size() >= kMinRuns || sample.frames >= Noise::kMinFrames;
-}
-
-double student_t(double freedom, double tail) {
-  using Policy = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
-  return quantile(complement(boost::math::students_t_distribution<double, Policy>(freedom), tail));
+/// The assumed noise is no estimate, so it adds degrees of freedom by Satterthwaite's rule.
+Centre with_assumed_noise(Centre centre) {
+  const double measured = centre.variance;
+  centre.variance += square(kAssumedRunNoise) / centre.runs;
+  centre.freedom = std::min(centre.freedom * square(centre.variance / measured), kMaxFreedom);
+  return centre;
 }
 
 }  // namespace
 
-double estimate(const Sample& sample, double tick_ns) {
-  if (sample.runs_ns.size() == 1) return sample.runs_ns.front();
-  return std::max(std::exp(centre_of(sample, tick_ns).value) - tick_ns, 0.0);
+Centre::Centre(const Sample& sample, double tick_ns) {
+  std::vector<double> values = sample.runs_ns;
+  if (values.size() == 1) {
+    value = std::log(values.front() + tick_ns);
+    variance = square(sample.error_ns / (values.front() + tick_ns));
+    freedom = sample.stretches > 1 ? static_cast<double>(sample.stretches - 1) : kMaxFreedom;
+  } else if (std::ranges::find(values, 0.0) != values.end()) {
+    // A run without the work would pull a geometric mean down to nothing.
+    take_mean(std::move(values), 0, *this);
+    variance /= square(value + tick_ns);
+    value = std::log(value + tick_ns);
+  } else {
+    for (double& run : values) run = std::log(run + tick_ns);
+    const size_t cut = values.size() < kMinRunsToTrim ? 0 : std::max<size_t>(values.size() / 10, 1);
+    take_mean(std::move(values), cut, *this);
+  }
+  ns = runs == 1 ? sample.runs_ns.front() : std::max(std::exp(value) - tick_ns, 0.0);
+  // Identical samples are only known to within a tick, however many there are.
+  variance += square(tick_ns / std::exp(value)) / 12;
 }
 
-std::optional<Bounds> bound_difference(const Sample& base, const Sample& head, double tick_ns, size_t comparisons) {
-  if (!is_enough(base) || !is_enough(head)) return std::nullopt;
-  Centre a = centre_of(base, tick_ns);
-  Centre b = centre_of(head, tick_ns);
+double Intervals::Tail::t(double freedom) {
+  using Policy = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
+  // Rounded down to tenths, since a quantile is costly and a gate may have many thousand rows.
+  const auto tenths = static_cast<int>(std::clamp(freedom, 1.0, kMaxFreedom) * 10 + 1e-6);
+  const auto [entry, fresh] = known.try_emplace(tenths);
+  if (fresh) {
+    const boost::math::students_t_distribution<double, Policy> distribution(tenths / 10.0);
+    entry->second = quantile(complement(distribution, probability));
+  }
+  return entry->second;
+}
 
-  std::optional<double> freedom;
-  if (a.runs > 1 && a.runs == b.runs) freedom = a.freedom + b.freedom;
-  // A single run strays as far as those of the other side do, and both variances then rest on those runs.
-  Centre& fewer = a.runs < b.runs ? a : b;
-  const Centre& more = a.runs < b.runs ? b : a;
+Intervals::Intervals(double error_share, double alarm_share)
+    : reading_{0.025}, passing_{kFalsePassRate * error_share}, failing_{kFalseAlarmRate * error_share * alarm_share} {}
+
+double Intervals::half_width(Centre base, Centre head, Tail& tail, bool assume_for_one_run) {
+  const auto alone = [&tail](const Centre& side) { return tail.t(side.freedom) * std::sqrt(side.variance); };
+  for (Centre* side : {&base, &head}) {
+    const Centre assumed = with_assumed_noise(*side);
+    // Two or three runs bound their own noise so loosely that the assumption may say more.
+    if (side->runs == 1 ? assume_for_one_run : alone(assumed) < alone(*side)) *side = assumed;
+  }
+  const double variance = base.variance + head.variance;
+  const double welch = square(variance) / (square(base.variance) / base.freedom + square(head.variance) / head.freedom);
+  // Welch's rule trusts a few runs that agree by chance. No difference is surer than either of its sides.
+  return std::max({tail.t(welch) * std::sqrt(variance), alone(base), alone(head)});
+}
+
+Bounds Intervals::of_difference(Centre base, Centre head) {
+  // A single run varies at least as much as the runs of the other side do.
+  Centre& fewer = base.runs < head.runs ? base : head;
+  const Centre& more = base.runs < head.runs ? head : base;
   if (fewer.runs == 1 && more.runs > 1 && more.variance * more.runs > fewer.variance) {
     fewer.variance = more.variance * more.runs;
-    freedom = more.freedom;
+    fewer.freedom = more.freedom;
   }
-  // Identical samples are only known to within a tick, however many there are.
-  for (Centre* side : {&a, &b}) side->variance += std::pow(tick_ns / std::exp(side->value), 2) / 12;
-  const double variance = a.variance + b.variance;
-  if (!freedom)
-    freedom = 1 / (std::pow(a.variance / variance, 2) / a.freedom + std::pow(b.variance / variance, 2) / b.freedom);
-
-  const auto bound = [&](double t) {
-    return std::exp(a.value) * std::expm1(std::min(b.value - a.value + t * std::sqrt(variance), kMaxLogRatio));
+  const auto bound = [&](double offset) {
+    return std::exp(base.value) * std::expm1(std::min(head.value - base.value + offset, kMaxLogRatio));
   };
-  const double usual = student_t(*freedom, 0.025);
-  const double corrected = student_t(*freedom, kFalseAlarmRate / static_cast<double>(comparisons));
-  return Bounds{bound(-usual), bound(usual), bound(student_t(*freedom, 0.05)), bound(-corrected), bound(corrected)};
+  const double reading = half_width(base, head, reading_, more.runs == 1);
+  const double passing = half_width(base, head, passing_, more.runs == 1);
+  const double failing = half_width(base, head, failing_, true);
+  return {bound(-reading), bound(reading), bound(passing), bound(-failing), bound(failing)};
 }
 
 }  // namespace wr::analysis

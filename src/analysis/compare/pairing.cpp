@@ -19,7 +19,8 @@ std::string context_of(const Group& group) {
 
 std::string codes_of(const Group& group) {
   std::set<std::string_view> codes;
-  for (const Launches& launches : group.content.launches)
+  const Content content = group.whole_content();
+  for (const Launches& launches : content.launches)
     codes.insert(launches.code.empty() ? launches.command : launches.code);
   std::string text(name_of(group.kind));
   for (const std::string_view code : codes) text.append(1, '\n').append(code);
@@ -49,6 +50,8 @@ class Pairing {
     note_places(base_, places);
     note_places(head_, places);
     pass([&places](const Group& group) { return places[&group]; });
+    // A pipeline that was only renamed keeps its code.
+    pass([](const Group& group) { return group.kind == GroupKind::pipeline ? codes_of(group) : ""; });
 
     for (const Group* group : base_) {
       if (!pair_of_.contains(group)) pairs_.push_back({.base = {group}});

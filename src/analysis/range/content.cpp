@@ -93,4 +93,21 @@ void Sizes::add(const Sizes& other) {
   add(other.max, 0);
 }
 
+void Content::add(const Content& other) {
+  if (other.frames == 0) return;
+  min_calls = frames == 0 ? other.min_calls : std::min(min_calls, other.min_calls);
+  max_calls = std::max(max_calls, other.max_calls);
+  frames += other.frames;
+  calls += other.calls;
+  untimed_calls += other.untimed_calls;
+  for (const Launches& more : other.launches) add(more);
+}
+
+void Content::add(const Launches& more) {
+  const auto same = std::ranges::find_if(launches, [&](const Launches& known) {
+    return known.code == more.code && known.command == more.command && known.unit == more.unit;
+  });
+  same == launches.end() ? launches.push_back(more) : same->sizes.add(more.sizes);
+}
+
 }  // namespace wr::analysis

@@ -72,6 +72,11 @@ struct Content {
   uint64_t min_calls = 0;      ///< In one frame.
   uint64_t max_calls = 0;
   std::vector<Launches> launches;
+
+  /// Joins the content of other frames.
+  void add(const Content& other);
+  /// Leaves the counts of frames and calls alone.
+  void add(const Launches& more);
 };
 
 }  // namespace wr::analysis

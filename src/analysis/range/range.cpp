@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "analysis/range/router.hpp"
+#include "analysis/range/sampled_out.hpp"
 #include "trace/error.hpp"
 
 namespace wr::analysis {
@@ -12,13 +13,24 @@ namespace {
 /// Reads one run into the tallies.
 class RunReader : public FrameVisitor {
  public:
-  RunReader(const trace::Capture& capture, Grouping& grouping, Tallies& tallies)
-      : tallies_(tallies), frame_busy_(capture), busy_(capture), router_(grouping, tallies, frame_busy_) {}
+  RunReader(const trace::Capture& capture, Grouping& grouping, Tallies& tallies, SampledOutWork& sampled_out)
+      : tallies_(tallies),
+        sampled_out_(sampled_out),
+        sample_(capture.settings().sample),
+        frame_busy_(capture),
+        busy_(capture),
+        router_(grouping, tallies, frame_busy_) {}
 
   bool wants_busy_time() const override { return false; }
-  void begin_block(const trace::WorkBlock& block) override { router_.begin_block(block); }
+  void begin_block(const trace::WorkBlock& block) override {
+    router_.begin_block(block);
+    sampled_out_.begin_block(block);
+  }
   void part(const trace::BlockPart& part) override { router_.add_part(part); }
-  void work(std::span<const SiteTally> tallies) override { router_.add_sites(tallies); }
+  void work(std::span<const SiteTally> tallies) override {
+    router_.add_sites(tallies);
+    sampled_out_.add(tallies);
+  }
   void end_block() override { router_.end_block(); }
 
   void frame(const Frame& frame) override {
@@ -32,12 +44,14 @@ class RunReader : public FrameVisitor {
       add_time(total_ns_, tallies_.open(kTotal).ns);
       busy_.add(frame_busy_);
     }
+    if (counted && sample_ > 1) phases_differ |= frame.index % sample_ != 0;
     frame_busy_.clear();
+    sampled_out_.end_frame(frame);
     router_.end_frame(whole);
     if (whole) {
       tallies_.keep_frame(frame.index);
     } else {
-      tallies_.drop_frame(counted);
+      tallies_.drop_frame(frame.settled);
     }
   }
 
@@ -51,6 +65,7 @@ class RunReader : public FrameVisitor {
 
   FrameCounts counts;
   uint64_t damaged = 0;
+  bool phases_differ = false;  ///< Some sampled frame is no multiple of --sample.
 
  private:
   void select(const FrameRange& frames) {
@@ -59,6 +74,8 @@ class RunReader : public FrameVisitor {
   }
 
   Tallies& tallies_;
+  SampledOutWork& sampled_out_;
+  uint64_t sample_;
   BusyTime frame_busy_;
   BusyTime busy_;
   Router router_;
@@ -82,7 +99,35 @@ void require_frames(const trace::Capture& capture, const FrameSelection& asked, 
                   to_string(counts.span), capture.path(), counts.unsettled, counts.sampled_out));
 }
 
+void explain_sampled_out(Group& group) {
+  if (group.sampled_out && group.content.frames == 0) group.no_statistics = name_of(Unavailable::sampled_out);
+  for (Group& variant : group.variants) explain_sampled_out(variant);
+}
+
+void add_median_shares(Range& range) {
+  const auto typical_ns = [](const Group& group) {
+    return static_cast<double>(group.statistics->metrics[Metric::median]) * static_cast<double>(group.frames);
+  };
+  const auto counts = [](const Group& group) { return group.statistics && group.share; };
+  double all_ns = 0;
+  for (const Group& group : range.groups) all_ns += counts(group) && !group.parent ? typical_ns(group) : 0;
+  if (all_ns == 0) return;
+  range.total.median_share = 1;
+  for (Group& group : range.groups) {
+    if (counts(group)) group.median_share = std::min(typical_ns(group) / all_ns, 1.0);
+    for (Group& variant : group.variants) {
+      if (counts(variant)) variant.median_share = std::min(typical_ns(variant) / all_ns, 1.0);
+    }
+  }
+}
+
 }  // namespace
+
+Content Group::whole_content() const {
+  Content whole = content;
+  if (sampled_out) whole.add(sampled_out->content);
+  return whole;
+}
 
 class RangeBuilder::State {
  public:
@@ -90,25 +135,31 @@ class RangeBuilder::State {
       : points_(std::max<uint64_t>(points, 1)),
         range_{.selection = selection},
         grouping_(selection),
-        tallies_(grouping_, selection.breakdown() == GroupBy::scope) {}
+        tallies_(grouping_, selection.breakdown() == GroupBy::scope),
+        sampled_out_(grouping_) {}
 
   void add_run(const trace::Capture& capture) {
     const FrameSelection asked = range_.selection.frames.value_or(FrameSelection{});
-    RunReader reader(capture, grouping_, tallies_);
+    RunReader reader(capture, grouping_, tallies_, sampled_out_);
     grouping_.begin_run(capture);
+    sampled_out_.begin_run(capture);
     walk_frames(capture, asked.resolve(capture), reader);
     require_frames(capture, asked, reader.counts);
     grouping_.end_run();
     tallies_.end_run(reader.counts.counted(), reader.damaged);
 
+    const FrameRange recorded = recorded_frames(capture).value_or(reader.counts.span);
+    reader.counts.unselected = recorded.last - recorded.first + 1 - reader.counts.selected;
     const FrameCounts& run = range_.runs.emplace_back(reader.counts);
     FrameCounts& all = range_.frames;
     all.selected += run.selected;
     all.unsettled += run.unsettled;
     all.sampled_out += run.sampled_out;
+    all.unselected += run.unselected;
     all.incomplete += run.incomplete;
     all.span = {std::min(all.span.first, run.span.first), std::max(all.span.last, run.span.last)};
     if (run.sampled_out > 0) sample_ = std::max(sample_, capture.settings().sample);
+    range_.fixed_period |= run.sampled_out > 0 && !reader.phases_differ && capture.program().layer_version == "0.1.0";
 
     const Measured<int64_t> busy = reader.busy_ns();
     if (std::holds_alternative<Unavailable>(busy)) range_.busy_ns = busy;
@@ -120,7 +171,10 @@ class RangeBuilder::State {
     const FrameRange& span = range_.frames.span;
     const uint64_t step = std::min((span.last - span.first) / points_, FrameRange::kOpen - 1) + 1;
     range_.frames_per_point = std::max(step, sample_);
+    sampled_out_.finish();
     tallies_.summarize(range_);
+    for (Group& group : range_.groups) explain_sampled_out(group);
+    add_median_shares(range_);
     if (!range_.total.statistics) range_.busy_ns = Unavailable::no_timed_work;
     range_.codes = std::move(grouping_.codes());
     return std::move(range_);
@@ -132,6 +186,7 @@ class RangeBuilder::State {
   Range range_;
   Grouping grouping_;
   Tallies tallies_;
+  SampledOutWork sampled_out_;
 };
 
 RangeBuilder::RangeBuilder(const Selection& selection, uint64_t points)

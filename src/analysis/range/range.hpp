@@ -18,6 +18,10 @@ enum class Metric { median, mean, p95 };
 inline constexpr std::array kMetrics{Metric::median, Metric::mean, Metric::p95};
 std::string_view name_of(Metric metric);
 
+/// What a comparison holds equal on both sides.
+enum class Per { frame, run };
+inline std::string_view name_of(Per per) { return per == Per::run ? "run" : "frame"; }
+
 struct Metrics {
   std::array<int64_t, kMetrics.size()> ns{};
 
@@ -73,6 +77,19 @@ struct Place {
   uint64_t order = 0;
 };
 
+/// A group's work in the frames that --sample left out.
+struct SampledOut {
+  struct Run {
+    uint64_t frames = 0;
+    double ns = 0;  ///< Estimated from timed calls of the same code at a like size.
+  };
+
+  Content content;
+  std::map<uint64_t, Run> runs;
+  uint64_t missed_calls = 0;  ///< Of a pipeline that no sampled frame ran at a like size.
+  bool in_batches = false;    ///< Some calls have no time of their own even when sampled, so `ns` is incomplete.
+};
+
 struct Group {
   GroupKind kind = GroupKind::total;
   std::string name;
@@ -94,6 +111,7 @@ struct Group {
   std::string no_statistics;  ///< The reason.
   std::optional<double> calls_per_frame;
   std::optional<double> share;
+  std::optional<double> median_share;  ///< As `share`, if each of its frames took its median.
   std::optional<int64_t> self_median_ns;
   std::map<Unavailable, uint64_t> untimed;  ///< Calls.
   Course course;
@@ -103,6 +121,10 @@ struct Group {
   std::optional<Noise> noise;  ///< Only with a single run.
   Content content;
   std::vector<Group> variants;  ///< One for each Code, if several share the name.
+  std::optional<SampledOut> sampled_out;
+
+  /// Of the sampled-out frames too.
+  Content whole_content() const;
 };
 
 struct FrameCounts {
@@ -111,12 +133,14 @@ struct FrameCounts {
   uint64_t sampled_out = 0;
   uint64_t incomplete = 0;  ///< Of the counted ones.
   FrameRange span{FrameRange::kOpen, 0};
+  uint64_t unselected = 0;  ///< Recorded, and outside the selection.
 
   uint64_t counted() const { return selected - unsettled - sampled_out; }
 };
 
 struct Range {
   Selection selection;
+  std::optional<trace::Selector> frame_boundary;  ///< If a reader chose one.
   FrameCounts frames;
   std::vector<FrameCounts> runs;
   uint64_t frames_per_point = 1;         ///< Of every course.
@@ -125,6 +149,14 @@ struct Range {
   Group total;
   std::vector<Group> groups;  ///< Costliest first.
   std::map<std::string, Code> codes;
+  bool fixed_period = false;  ///< Release 0.1.0 sampled every Nth frame, and so never saw some periodic work.
+
+  /// How many frames or runs there are, with the sampled-out frames.
+  uint64_t settled(Per per) const { return per == Per::run ? runs.size() : frames.selected - frames.unsettled; }
+  /// Whether the selection of frames has a fixed length, however long a run is.
+  bool ends_early() const {
+    return selection.frames && (selection.frames->last > 0 || selection.frames->range.last != FrameRange::kOpen);
+  }
 };
 
 /// Sums up runs of one program, one capture at a time. Its calls throw Error for a selection that can't be met.

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/frame_boundary.hpp"
 #include "report/range/json_node.hpp"
 #include "report/range/range_document.hpp"
 #include "report/text.hpp"
@@ -85,12 +86,13 @@ Selection read_selection(Node node) {
 }
 
 FrameCounts read_frames(Node node) {
-  const FrameCounts counts{.selected = count_of(node, "selected"),
-                           .unsettled = count_of(node, "unsettled"),
-                           .sampled_out = count_of(node, "sampled_out"),
-                           .incomplete = count_of(node, "incomplete"),
-                           .span = {count_of(node, "first"), count_of(node, "last")}};
+  FrameCounts counts{.selected = count_of(node, "selected"),
+                     .unsettled = count_of(node, "unsettled"),
+                     .sampled_out = count_of(node, "sampled_out"),
+                     .incomplete = count_of(node, "incomplete"),
+                     .span = {count_of(node, "first"), count_of(node, "last")}};
   if (counts.unsettled + counts.sampled_out >= counts.selected) node.refuse("leaves no frame to compare");
+  node.if_present("unselected", [&](Node count) { counts.unselected = count.whole(kMaxCount); });
   return counts;
 }
 
@@ -149,6 +151,17 @@ Content read_content(Node node, const Range& range) {
   return content;
 }
 
+SampledOut read_sampled_out(Node node, const Range& range) {
+  SampledOut work{.missed_calls = count_of(node, "missed_calls"), .in_batches = node.flag("in_batches")};
+  node.with("content", [&](Node content) { work.content = read_content(content, range); });
+  node.for_each("runs", [&](Node item) {
+    const uint64_t run = count_of(item, "run");
+    const SampledOut::Run own{count_of(item, "frames"), item.real("estimate_ns")};
+    if (run >= range.runs.size() || !work.runs.emplace(run, own).second) item.refuse("is no run of its own");
+  });
+  return work;
+}
+
 void read_times(Node node, const Range& range, Group& group) {
   if (group.frames == 0) {
     node.with("unavailable", [&](Node reasons) { group.no_statistics = reasons.text("median_ns"); });
@@ -195,20 +208,46 @@ Group read_group(Node node, const Range& range) {
   });
   node.if_present("calls_per_frame", [&](Node calls) { group.calls_per_frame = calls.real(); });
   node.with("content", [&](Node content) { group.content = read_content(content, range); });
+  node.if_present("sampled_out", [&](Node work) { group.sampled_out = read_sampled_out(work, range); });
+  node.with("untimed", [&](Node untimed) {
+    untimed.if_present("not_selected",
+                       [&](Node calls) { group.untimed[Unavailable::not_selected] = calls.whole(kMaxCount); });
+  });
   read_times(node, range, group);
   return group;
 }
 
+/// Release 0.1.0 counted only its first run's frames outside the selection, and always sampled with a fixed period.
+void complete_first_release(Node root, Range& range) {
+  range.fixed_period = range.frames.sampled_out > 0;
+  uint64_t recorded = 0;
+  root.with("instrumentation", [&](Node node) {
+    node.if_present("frames_ended_by", [&](Node counts) {
+      counts.for_each_member([&](std::string_view, Node count) { recorded += count.whole(kMaxCount); });
+    });
+  });
+  const uint64_t unselected = recorded - std::min(recorded, range.runs.front().selected);
+  for (FrameCounts& run : range.runs) run.unselected = unselected;
+}
+
 Range read_range(Node root) {
   Range range;
-  root.with("selection", [&](Node node) { range.selection = read_selection(node); });
-  root.with("frames", [&](Node node) {
-    range.frames = read_frames(node);
-    node.if_present("steady_from", [&](Node frame) { range.steady_frame = frame.whole(); });
+  root.with("selection", [&](Node node) {
+    range.selection = read_selection(node);
+    node.if_present("frame_boundary", [&](Node text) { range.frame_boundary = parse_frame_boundary(text.text()); });
   });
   root.with("runs", [&](Node runs) {
     runs.for_each([&](Node item) { range.runs.push_back(read_frames(item)); });
     if (range.runs.empty()) runs.refuse("is empty");
+  });
+  root.with("frames", [&](Node node) {
+    range.frames = read_frames(node);
+    uint64_t selected = 0;
+    for (const FrameCounts& run : range.runs) selected += run.selected;
+    if (selected != range.frames.selected) node.refuse("is not the sum of the runs");
+    node.if_present("steady_from", [&](Node frame) { range.steady_frame = frame.whole(); });
+    const bool current = node.if_present("fixed_period", [&](Node flag) { range.fixed_period = flag.flag(); });
+    if (!current) complete_first_release(root, range);
   });
   root.for_each("codes", [&](Node item) { range.codes.emplace(item.text("key"), read_code(item)); });
   root.with("total", [&](Node node) { range.total = read_group(node, range); });
@@ -249,7 +288,13 @@ Conditions read_conditions(Node root) {
     drivers.insert(
         fmt::format("{} {} ({:#x})", item.text("driver_name"), item.text("driver_info"), item.whole("driver_version")));
     conditions.tick_ns = std::max(conditions.tick_ns, item.real("timestamp_period"));
+    item.for_each("untracked_extensions", [&](Node name) { conditions.untracked_extensions.insert(name.text()); });
   });
+  root.for_each("runs", [&](Node run) {
+    conditions.cut_short |= read_word(run, "state", {"complete", "recovered"}) == "recovered";
+  });
+  const std::string& boundary = conditions.instrumentation.at("frame_boundary");
+  conditions.frames_inferred = boundary != "present" && boundary != "extension";
   conditions.environment = {{"device", joined(devices)}, {"driver", joined(drivers)}};
   return conditions;
 }

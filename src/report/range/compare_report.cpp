@@ -1,8 +1,10 @@
 #include "report/range/compare_report.hpp"
 
 #include <fmt/core.h>
-#include <cmath>
+#include <algorithm>
 
+#include "analysis/compare/untimed.hpp"
+#include "report/range/compare_rows.hpp"
 #include "report/range/range_document.hpp"
 #include "report/range/reasons.hpp"
 #include "report/text.hpp"
@@ -13,8 +15,9 @@ namespace {
 using analysis::Comparison;
 using analysis::Doubt;
 using analysis::Gate;
-using analysis::Group;
-using analysis::Row;
+using analysis::Per;
+using analysis::Verdict;
+using analysis::View;
 
 /// A comparison points into its sides, and the document's rows are made from it whenever they are read.
 struct Held {
@@ -22,60 +25,6 @@ struct Held {
   Baseline head;
   Comparison comparison;
 };
-
-Value side_of_row(const std::vector<const Group*>& groups, std::optional<int64_t> estimate_ns) {
-  if (groups.empty()) return {};
-  const Group& first = *groups.front();
-  Object side = Object().set("estimate_ns", estimate_ns ? Value(*estimate_ns) : Value(Missing{first.no_statistics}));
-  if (groups.size() == 1)
-    return side.set("name", first.name).set("id", first.id).set("runs", first.runs.size()).merge(figures_of(first));
-  return side;
-}
-
-List candidates_of(const analysis::Pair& pair) {
-  List candidates;
-  for (const auto* side : {&pair.base, &pair.head}) {
-    for (const Group* group : *side) {
-      candidates.emplace_back(Object()
-                                  .set("side", side == &pair.base ? "base" : "head")
-                                  .set("name", group->name)
-                                  .set("id", group->id)
-                                  .merge(figures_of(*group)));
-    }
-  }
-  return candidates;
-}
-
-Object row_object(const Row& row) {
-  const Missing no_delta{std::string(row.doubt == Doubt::one_sided ? name_of(row.match) : name_of(row.doubt))};
-  const Missing no_bounds = row.delta_ns ? Missing{std::string(name_of(Doubt::too_few_samples))} : no_delta;
-  const auto in_percent = [&row](std::initializer_list<double> deltas) -> Value {
-    if (row.base_ns == 0) return Missing{"zero_base"};
-    const List list =
-        list_of(deltas, [&](double ns) { return rounded(100 * ns / static_cast<double>(*row.base_ns), 4); });
-    return list.size() == 1 ? list.front() : Value(list);
-  };
-  const std::optional<analysis::Bounds>& bounds = row.bounds;
-  Object object =
-      Object()
-          .set("kind", name_of(row.group().kind))
-          .set("name", row.group().name)
-          .set("match", name_of(row.match))
-          .set("changes", row.changes)
-          .set("metric", name_of(row.metric))
-          .set("base", side_of_row(row.groups.base, row.base_ns))
-          .set("head", side_of_row(row.groups.head, row.head_ns))
-          .set("delta_ns", row.delta_ns ? Value(*row.delta_ns) : Value(no_delta))
-          .set("delta_pct", row.delta_ns ? in_percent({static_cast<double>(*row.delta_ns)}) : Value(no_delta))
-          .set("interval_pct", bounds ? in_percent({bounds->low, bounds->high}) : Value(no_bounds))
-          .set("corrected_interval_pct",
-               bounds ? in_percent({bounds->corrected_low, bounds->corrected_high}) : Value(no_bounds))
-          .set("upper_bound_pct", bounds ? in_percent({bounds->upper}) : Value(no_bounds))
-          .set("verdict", name_of(row.verdict))
-          .set("reason", row.doubt == Doubt::none ? Value() : Value(no_delta.reason));
-  if (row.groups.is_ambiguous()) object.set("candidates", candidates_of(row.groups));
-  return object;
-}
 
 Object side_object(const Baseline& baseline) {
   const analysis::Side& side = baseline.side;
@@ -95,7 +44,10 @@ Value gate_object(const Gate& gate) {
       .set("min_delta_ns", gate.min_delta_ns)
       .set("metric", name_of(gate.metric))
       .set("allow_changed", gate.allow_changed)
-      .set("allow_environment", gate.allow_environment);
+      .set("allow_environment", gate.allow_environment)
+      .set("allow_untracked", gate.allow_untracked)
+      .set("per", gate.per ? Value(name_of(*gate.per)) : Value())
+      .set("error_share", rounded(gate.error_share, 6));
 }
 
 std::vector<std::string> notes_of(const Held& held, const Gate& gate) {
@@ -103,11 +55,24 @@ std::vector<std::string> notes_of(const Held& held, const Gate& gate) {
   const analysis::Range& head = held.head.side.range;
   std::vector<std::string> notes;
   if (base.runs.size() == 1 && head.runs.size() == 1) {
-    notes.emplace_back(
-        "Each side is one run, so run-to-run noise is unmeasured and the intervals may be too narrow. "
-        "wr-bench repeats the runs.");
+    notes.push_back(
+        fmt::format("Each side is one run, so run-to-run noise is unmeasured, and is assumed to be {:g}%. wr-bench "
+                    "repeats the runs.",
+                    100 * analysis::kAssumedRunNoise));
   } else if (base.runs.size() == 1 || head.runs.size() == 1) {
-    notes.emplace_back("One side is one run. Its run-to-run noise is unmeasured, and is taken to be the other side's.");
+    notes.push_back(
+        fmt::format("One side is one run, so its run-to-run noise is unmeasured. A pass takes it to be the other "
+                    "side's, and a failure assumes {:g}% more.",
+                    100 * analysis::kAssumedRunNoise));
+  }
+  if (gate.per == Per::run && base.frames.unselected + head.frames.unselected > 0) {
+    notes.emplace_back("A run's sum holds only the frames that --frames selects.");
+  }
+  if (base.frames.sampled_out + head.frames.sampled_out > 0) {
+    notes.emplace_back("Means and sums include an estimate for the frames that --sample left out.");
+  }
+  if (const uint64_t calls = analysis::untimeable_calls({head, held.comparison.total.groups.head}); calls > 0) {
+    notes.push_back(fmt::format("Head has {} without a time. Only their number is judged.", counted(calls, "call")));
   }
   if (base.selection.frames != head.selection.frames) {
     notes.push_back(fmt::format("Base has frames {} and head has frames {}.", to_string(base.frames.span),
@@ -120,51 +85,30 @@ std::vector<std::string> notes_of(const Held& held, const Gate& gate) {
   return notes;
 }
 
-std::vector<std::string> warnings_of(const Held& held) {
-  std::vector<std::string> warnings;
-  for (const std::string& warning : held.base.warnings) warnings.push_back("base: " + warning);
-  for (const std::string& warning : held.head.warnings) warnings.push_back("head: " + warning);
-  return warnings;
-}
-
-std::string finding_of(const Comparison& comparison, const Row& row) {
-  const Value object = row_object(row);
-  std::string text = fmt::format("{} is slower: {} → {} per frame", label_of(comparison, row),
-                                 format_cell(object["base.estimate_ns"], Unit::duration),
-                                 format_cell(object["head.estimate_ns"], Unit::duration));
-  if (!object["delta_pct"].is_null()) text += ", " + format_cell(object["delta_pct"], Unit::percent);
-  return row.changes.empty() ? text : fmt::format("{} ({})", text, join(row.changes, "; "));
-}
-
-/// The rows that failed, with the kernels before the totals that they explain.
-std::vector<std::string> findings_of(const Comparison& comparison) {
-  const auto failed = [](const Row& row) { return row.verdict == analysis::RowVerdict::slower; };
+std::vector<std::string> all_findings(const Comparison& comparison) {
   std::vector<std::string> findings;
-  for (const Row& row : comparison.rows) {
-    if (failed(row)) findings.push_back(finding_of(comparison, row));
-  }
-  const Row& total = failed(comparison.total) ? comparison.total : comparison.total_mean;
-  if (failed(total)) findings.push_back(finding_of(comparison, total));
+  for (const View* view : views_of(comparison)) std::ranges::move(findings_of(*view), std::back_inserter(findings));
   return findings;
+}
+
+std::string scale_of(Per per, analysis::Metric metric) {
+  if (per == Per::run) return "GPU time per run";
+  return std::string(metric == analysis::Metric::p95    ? "p95"
+                     : metric == analysis::Metric::mean ? "Mean"
+                                                        : "Median") +
+         " GPU time per frame";
 }
 
 std::vector<Note> headlines_of(const Held& held, const Gate& gate, const std::vector<Reason>& reasons) {
   constexpr size_t kMaxFindings = 8;
-  const auto amount = [](const analysis::Range& range) {
-    return counted(range.frames.counted(), "frame") + " in " + counted(range.runs.size(), "run");
-  };
-  const std::string scale = fmt::format("{} GPU time per frame. Base: {}. Head: {}.",
-                                        gate.metric == analysis::Metric::p95    ? "p95"
-                                        : gate.metric == analysis::Metric::mean ? "Mean"
-                                                                                : "Median",
-                                        amount(held.base.side.range), amount(held.head.side.range));
+  const Comparison& comparison = held.comparison;
   std::vector<Note> lines;
-  if (held.comparison.verdict == analysis::Verdict::pass) {
-    lines.push_back({fmt::format("Pass: nothing is slower by more than {}% and {}.", *gate.fail_over_pct,
+  if (comparison.verdict == Verdict::pass) {
+    lines.push_back({fmt::format("Pass: nothing is slower by more than {}% and {} per frame.", *gate.fail_over_pct,
                                  format_duration(static_cast<double>(gate.min_delta_ns))),
                      Tone::good});
-  } else if (held.comparison.verdict == analysis::Verdict::regression) {
-    const std::vector<std::string> findings = findings_of(held.comparison);
+  } else if (comparison.verdict == Verdict::regression) {
+    const std::vector<std::string> findings = all_findings(comparison);
     for (size_t i = 0; i < std::min(findings.size(), kMaxFindings); ++i)
       lines.push_back({"Regression: " + findings[i], Tone::bad});
   } else {
@@ -174,85 +118,91 @@ std::vector<Note> headlines_of(const Held& held, const Gate& gate, const std::ve
                        Tone::warning});
     }
   }
-  lines.push_back({scale});
+  const auto amount = [](const analysis::Range& range) {
+    return counted(range.frames.counted(), "frame") + " in " + counted(range.runs.size(), "run");
+  };
+  lines.push_back({fmt::format("{}. Base: {}. Head: {}.", scale_of(comparison.per, gate.metric),
+                               amount(held.base.side.range), amount(held.head.side.range))});
   return lines;
 }
 
-std::vector<Column> comparison_columns() {
-  const auto tone = [](const Value& row) {
-    const std::string_view verdict = row["verdict"].text();
-    return verdict == "slower"      ? Tone::bad
-           : verdict == "faster"    ? Tone::good
-           : verdict == "undecided" ? Tone::warning
-                                    : Tone::plain;
-  };
-  const auto known = [](const char* field) {
-    return [field](const Value& row) { return row[field].is_null() ? Value() : row[field]; };
-  };
-  const auto verdict = [](const Value& row) { return row["reason"].is_null() ? row["verdict"] : row["reason"]; };
-  const auto changes = [](const Value& row) -> Value {
-    std::vector<std::string> phrases;
-    if (row["kind"].text() != "total")
-      row["changes"].for_each([&](const Value& phrase) { phrases.emplace_back(phrase.text()); });
-    return join(phrases, "; ");
-  };
-  return {csv_column("kind"),
-          {"name", "name", Unit::text},
-          csv_column("match"),
-          {"base", "base.estimate_ns", Unit::duration},
-          {"head", "head.estimate_ns", Unit::duration},
-          {"delta", "delta_ns", Unit::delta, {}, known("delta_ns")},
-          {"change", "delta_pct", Unit::percent, {}, known("delta_pct"), tone},
-          {"95% interval", "interval_pct", Unit::percent, {}, known("interval_pct")},
-          {"verdict", "verdict", Unit::text, {}, verdict, tone},
-          csv_column("reason"),
-          {"changes", "changes", Unit::text, {}, changes}};
+std::string untimed_side_of(const Held& held) {
+  for (const auto& [name, side] : {std::pair("base", &held.base), std::pair("head", &held.head)}) {
+    const analysis::Group& total = side->side.range.total;
+    if (total.statistics) continue;
+    return fmt::format("{} has no timed work to compare ({}): check its selectors, and see 'wr-inspect summary'", name,
+                       total.no_statistics);
+  }
+  return {};
+}
+
+Stream rows_stream(const std::shared_ptr<Held>& held, const View& view) {
+  return {[held, &view](const Emit& emit) {
+    for (const analysis::Row& row : view.rows) emit(row_object(row));
+  }};
+}
+
+Value per_run_object(const std::shared_ptr<Held>& held) {
+  const Comparison& comparison = held->comparison;
+  if (!comparison.per_run) return {};
+  const auto outcome = [&](const View& view) { return comparison.verdict ? Value(name_of(view.outcome)) : Value(); };
+  return Object()
+      .set("verdict", outcome(*comparison.per_run))
+      .set("verdict_per_frame", outcome(comparison))
+      .set("total", row_object(comparison.per_run->total))
+      .set("rows", rows_stream(held, *comparison.per_run));
 }
 
 }  // namespace
 
-Compared compare_report(Baseline base, Baseline head, const Gate& gate) {
+Compared compare_report(Baseline base, Baseline head, const Gate& gate, std::vector<std::string> warnings) {
   const auto held = std::make_shared<Held>(Held{std::move(base), std::move(head)});
   held->comparison = analysis::compare(held->base.side, held->head.side, gate);
   const Comparison& comparison = held->comparison;
   const std::vector<Reason> reasons = reasons_of(comparison, held->base.side, held->head.side, gate);
   const std::vector<std::string> notes = notes_of(*held, gate);
+  for (const std::string& warning : held->base.warnings) warnings.push_back("base: " + warning);
+  for (const std::string& warning : held->head.warnings) warnings.push_back("head: " + warning);
 
-  const Stream rows{[held](const Emit& emit) {
-    for (const Row& row : held->comparison.rows) emit(row_object(row));
-  }};
-  const Stream rows_and_totals{[held, rows](const Emit& emit) {
-    rows.produce(emit);
-    for (const Row* row : {&held->comparison.total, &held->comparison.total_mean}) {
-      emit(row_object(*row).set("name", label_of(held->comparison, *row)));
-    }
-  }};
   const auto reason_object = [](const Reason& reason) {
     return Object().set("reason", name_of(reason.doubt)).set("message", reason.message).set("cure", reason.cure);
   };
   const Value verdict = comparison.verdict ? Value(name_of(*comparison.verdict)) : Value(Unavailable::not_requested);
   Report report{.document = document("compare")
                                 .set("verdict", verdict)
-                                .set("findings", findings_of(comparison))
+                                .set("findings", all_findings(comparison))
                                 .set("reasons", list_of(reasons, reason_object))
                                 .set("gate", gate_object(gate))
-                                .set("selection", selection_object(held->base.side.range.selection))
+                                .set("selection", selection_object(held->base.side.range))
                                 .set("base", side_object(held->base))
                                 .set("head", side_object(held->head))
+                                .set("per", name_of(comparison.per))
                                 .set("total", row_object(comparison.total))
                                 .set("total_mean", row_object(comparison.total_mean))
-                                .set("rows", rows)
+                                .set("rows", rows_stream(held, comparison))
+                                .set("per_run", per_run_object(held))
                                 .set("notes", notes)
-                                .set("warnings", warnings_of(*held)),
+                                .set("warnings", warnings),
                 .headlines = headlines_of(*held, gate, reasons),
-                .sections = {{.field = "rows", .columns = comparison_columns(), .rows = rows_and_totals}},
-                .warnings = warnings_of(*held),
+                .warnings = warnings,
                 .list = "rows"};
+  for (const View* view : views_of(comparison)) {
+    const bool second = view != &comparison;
+    report.sections.push_back({.title = second ? scale_of(view->per, gate.metric) : "",
+                               .field = second ? "per_run.rows" : "rows",
+                               .columns = comparison_columns(gate.metric),
+                               .rows = Stream{[held, view](const Emit& emit) { emit_lines(*view, emit); }}});
+  }
+  report.lines = Stream{[held, verdict](const Emit& emit) {
+    for (const View* view : views_of(held->comparison)) {
+      emit_lines(*view, [&](const Value& line) { emit(Object(*line.get<Object>()).set("gate_verdict", verdict)); });
+    }
+  }};
   for (const std::string& note : notes) report.notes.push_back({note});
   report.line_context.set("device", report.document["head.device"])
       .set("base_tags", held->base.tags)
       .set("head_tags", held->head.tags);
-  return {std::move(report), comparison.verdict};
+  return {std::move(report), comparison.verdict, comparison.more_runs_may_decide, untimed_side_of(*held)};
 }
 
 }  // namespace wr::report

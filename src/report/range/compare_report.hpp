@@ -10,19 +10,22 @@
 namespace wr::report {
 
 struct CompareRequest {
-  analysis::Selection selection;  ///< It must agree with that of a document.
+  RangeRequest range;  ///< Its selection and boundary must agree with those of a document.
   analysis::Gate gate;
-  ProgressFor progress;
 };
 
 struct Compared {
   Report report;
   std::optional<analysis::Verdict> verdict;  ///< Only if the gate has a threshold.
+  bool more_runs_may_decide = false;
+  std::string untimed_side;  ///< Says which side has no time at all, and why. Empty if both have one.
 };
 
 /// A side is a capture, a folder of captures, a range document or `-`. Throws Error for wrong input.
 Compared compare_report(const std::string& base, const std::string& head, const CompareRequest& request);
-Compared compare_report(Baseline base, Baseline head, const analysis::Gate& gate);
+/// `warnings` are about how the runs of both were made.
+Compared compare_report(Baseline base, Baseline head, const analysis::Gate& gate,
+                        std::vector<std::string> warnings = {});
 Baseline baseline_of(const std::vector<std::string>& captures, const RangeRequest& request);
 
 /// The document of a comparison as a JUnit report, with a test case for each row.

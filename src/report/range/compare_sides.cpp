@@ -10,13 +10,21 @@
 namespace wr::report {
 namespace {
 
-std::optional<Baseline> read_if_document(const Input& input, const analysis::Selection& wanted) {
+const std::string& boundary_of(const Baseline& baseline) {
+  return baseline.side.conditions.instrumentation.at("frame_boundary");
+}
+
+std::optional<Baseline> read_if_document(const Input& input, const RangeRequest& wanted) {
   if (!input.document) return std::nullopt;
   Baseline baseline = read_baseline(*input.document, input.name);
+  const auto refuse = [&](std::string_view option, const std::string& own) {
+    return Error(fmt::format("{} conflicts with {}, which was made with {}: leave it out, or make the document again",
+                             option, input.name, own));
+  };
   const analysis::Selection& own = baseline.side.range.selection;
-  if (const std::string option = own.conflict_with(wanted); !option.empty()) {
-    throw Error(fmt::format("{} conflicts with {}, which was made with {}: leave it out, or make the document again",
-                            option, input.name, own.text()));
+  if (const std::string option = own.conflict_with(wanted.selection); !option.empty()) throw refuse(option, own.text());
+  if (wanted.frame_boundary && to_string(*wanted.frame_boundary) != boundary_of(baseline)) {
+    throw refuse("--frame-boundary", "frames by " + boundary_of(baseline));
   }
   return baseline;
 }
@@ -43,12 +51,18 @@ Compared compare_report(const std::string& base_path, const std::string& head_pa
     throw Error("only one side can come from standard input: give a path for the other");
   const Input base_input = open_input(base_path);
   const Input head_input = open_input(head_path);
-  std::optional<Baseline> base = read_if_document(base_input, request.selection);
-  std::optional<Baseline> head = read_if_document(head_input, request.selection);
+  std::optional<Baseline> base = read_if_document(base_input, request.range);
+  std::optional<Baseline> head = read_if_document(head_input, request.range);
   if (base && head) require_same_grouping(*base, *head);
 
-  const std::optional<Baseline>& given = base ? base : head;
-  const RangeRequest range{given ? given->side.range.selection : request.selection, 1, request.progress};
+  RangeRequest range = request.range;
+  range.points = 1;
+  if (const std::optional<Baseline>& given = base ? base : head) {
+    range.selection = given->side.range.selection;
+    if (analysis::is_reader_boundary(boundary_of(*given))) {
+      range.frame_boundary = analysis::parse_frame_boundary(boundary_of(*given));
+    }
+  }
   if (!base) base = baseline_of(base_input.captures, range);
   if (!head) head = baseline_of(head_input.captures, range);
   return compare_report(std::move(*base), std::move(*head), request.gate);

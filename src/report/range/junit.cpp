@@ -64,20 +64,25 @@ class Suite {
 
 std::string junit_of(const Value& comparison) {
   Suite suite;
-  const bool gated = !comparison["verdict"].is_null();
+  const bool failed = comparison["verdict"].text() == "regression";
   const auto add_row = [&](const Value& row, std::string_view name) {
     const std::string_view verdict = row["verdict"].text();
-    const char* outcome = verdict == "undecided" ? "skipped" : gated && verdict == "slower" ? "failure" : "";
+    const char* outcome = verdict == "undecided" ? "skipped" : failed && verdict == "slower" ? "failure" : "";
     suite.add(row["kind"].text(), name, outcome, summary_of(row));
   };
-  add_row(comparison["total"], "total");
-  add_row(comparison["total_mean"], "total mean");
   std::map<std::string, size_t> seen;  // CI systems know a case by its name.
-  comparison["rows"].for_each([&](const Value& row) {
-    const std::string name(row["name"].text());
-    const size_t number = ++seen[name];
-    add_row(row, number == 1 ? name : fmt::format("{} #{}", name, number));
-  });
+  const auto add_rows = [&](const Value& rows, std::string_view suffix) {
+    rows.for_each([&](const Value& row) {
+      const std::string name = std::string(row["name"].text()).append(suffix);
+      const size_t number = ++seen[name];
+      add_row(row, number == 1 ? name : fmt::format("{} #{}", name, number));
+    });
+  };
+  add_row(comparison["total"], "total");
+  if (comparison["per"].text() == "frame") add_row(comparison["total_mean"], "total mean");
+  add_rows(comparison["rows"], "");
+  if (!comparison["per_run"].is_null()) add_row(comparison["per_run.total"], "total per run");
+  add_rows(comparison["per_run.rows"], " per run");
   if (comparison["verdict"].text() == "inconclusive") {
     comparison["reasons"].for_each([&](const Value& reason) {
       suite.add("gate", reason["reason"].text(), "error",

@@ -1,5 +1,6 @@
 #include "report/range/range_document.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace wr::report {
@@ -9,6 +10,8 @@ using analysis::Group;
 using analysis::GroupKind;
 using analysis::Metric;
 using analysis::Range;
+
+int64_t nearest_ns(double ns) { return std::llround(std::min(ns, 0x1p62)); }
 
 Object metrics_object(const analysis::Metrics& metrics) {
   Object object;
@@ -69,6 +72,7 @@ Object frames_object(const analysis::FrameCounts& frames) {
       .set("unsettled", frames.unsettled)
       .set("sampled_out", frames.sampled_out)
       .set("incomplete", frames.incomplete)
+      .set("unselected", frames.unselected)
       .set("first", frames.span.first)
       .set("last", frames.span.last);
 }
@@ -84,6 +88,20 @@ void add_distribution(const Range& range, const Group& group, Object& object) {
                               .set("bin_ns", histogram.bin_ns)
                               .set("counts", histogram.counts)
                               .set("above", histogram.above));
+}
+
+Object sampled_out_object(const analysis::SampledOut& work) {
+  return Object()
+      .set("missed_calls", work.missed_calls)
+      .set("in_batches", work.in_batches)
+      .set("runs", list_of(work.runs,
+                           [](const auto& entry) {
+                             return Object()
+                                 .set("run", entry.first)
+                                 .set("frames", entry.second.frames)
+                                 .set("estimate_ns", nearest_ns(entry.second.ns));
+                           }))
+      .set("content", content_object(work.content));
 }
 
 /// What only a comparison reads.
@@ -104,6 +122,7 @@ void add_evidence(const Range& range, const Group& group, Object& object) {
                Object().set("scope", group.place.scope).set("order", group.place.order).set("unnamed", group.unnamed));
   }
   object.set("content", content_object(group.content));
+  if (group.sampled_out) object.set("sampled_out", sampled_out_object(*group.sampled_out));
 }
 
 }  // namespace
@@ -138,9 +157,13 @@ Object group_object(const Range& range, const Group& group) {
   const Missing why{group.no_statistics};
   Object object = Object().set("kind", name_of(group.kind)).set("name", group.name).set("id", group.id);
   object.merge(figures_of(group));
-  object.set("share", group.share        ? Value(rounded(*group.share, 6))
-                      : group.statistics ? Value(Unavailable::no_timed_work)
-                                         : Value(why));
+  const Value unknown = group.statistics ? Value(Unavailable::no_timed_work) : Value(why);
+  object.set("share", group.share ? Value(rounded(*group.share, 6)) : unknown)
+      .set("median_share", group.median_share ? Value(rounded(*group.median_share, 6)) : unknown);
+  const std::optional<analysis::Statistics>& total = range.total.statistics;
+  object.set("per_frame_ns", group.share && total
+                                 ? Value(nearest_ns(*group.share * static_cast<double>(total->metrics[Metric::mean])))
+                                 : unknown);
   if (group.kind == GroupKind::total) {
     object.set("busy_ns", range.busy_ns);
   } else if (range.selection.breakdown() == analysis::GroupBy::scope) {
@@ -160,7 +183,8 @@ Object group_object(const Range& range, const Group& group) {
   return object;
 }
 
-Object selection_object(const analysis::Selection& selection) {
+Object selection_object(const Range& range) {
+  const analysis::Selection& selection = range.selection;
   const auto named_object = [](const analysis::NamedSelection& named) {
     return Object()
         .set("name", named.name.empty() ? Value() : Value(named.name))
@@ -170,6 +194,7 @@ Object selection_object(const analysis::Selection& selection) {
   };
   return Object()
       .set("frames", selection.frames.value_or(analysis::FrameSelection{}).text())
+      .set("frame_boundary", range.frame_boundary ? Value(to_string(*range.frame_boundary)) : Value())
       .set("by", selection.breakdown() ? Value(name_of(*selection.breakdown())) : Value())
       .set("named", list_of(selection.named, named_object))
       .set("renames", list_of(selection.renames, [](const analysis::Rename& rename) {
@@ -193,8 +218,10 @@ Object range_document(const std::shared_ptr<const Range>& range, const RangeOrig
       .set("tags", origin.tags)
       .set("devices", origin.devices)
       .set("instrumentation", origin.instrumentation)
-      .set("selection", selection_object(range->selection))
-      .set("frames", frames_object(range->frames).set("steady_from", range->steady_frame))
+      .set("selection", selection_object(*range))
+      .set(
+          "frames",
+          frames_object(range->frames).set("steady_from", range->steady_frame).set("fixed_period", range->fixed_period))
       .set("runs", std::move(runs))
       .set("total", group_object(*range, range->total))
       .set("groups", groups)

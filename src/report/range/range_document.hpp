@@ -27,7 +27,7 @@ Object range_document(const std::shared_ptr<const analysis::Range>& range, const
 Object group_object(const analysis::Range& range, const analysis::Group& group);
 /// The part of it that counts frames and gives times.
 Object figures_of(const analysis::Group& group);
-Object selection_object(const analysis::Selection& selection);
+Object selection_object(const analysis::Range& range);
 
 /// The name of a metric's field, such as `median_ns`.
 std::string field_of(analysis::Metric metric);

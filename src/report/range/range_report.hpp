@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/frame_boundary.hpp"
 #include "analysis/range/range.hpp"
 #include "report/report.hpp"
 
@@ -16,6 +17,9 @@ struct RangeRequest {
   analysis::Selection selection;
   uint64_t points = analysis::RangeBuilder::kDefaultPoints;  ///< With one for each frame, a course is exact.
   ProgressFor progress;
+  analysis::FrameBoundary frame_boundary;
+  bool allow_other_arguments = false;
+  std::vector<std::string> warnings;  ///< About how the runs were made.
 };
 
 /// Each path is a capture, a folder of captures or `-`, and each capture is a run of one program.

@@ -19,8 +19,10 @@ struct Reason {
 std::vector<Reason> reasons_of(const analysis::Comparison& comparison, const analysis::Side& base,
                                const analysis::Side& head, const analysis::Gate& gate);
 
-/// The total, its mean, and then every other row.
-std::vector<const analysis::Row*> all_rows(const analysis::Comparison& comparison);
-std::string label_of(const analysis::Comparison& comparison, const analysis::Row& row);
+/// The one or two views.
+std::vector<const analysis::View*> views_of(const analysis::Comparison& comparison);
+/// The total and, per frame, its mean.
+std::vector<const analysis::Row*> totals_of(const analysis::View& view);
+std::string label_of(const analysis::View& view, const analysis::Row& row);
 
 }  // namespace wr::report

@@ -62,7 +62,7 @@ void write_leaves(const Value& value, const std::string& path, Output& out) {
 void render_csv(const Report& report, Output& out) {
   for (const Section& section : report.sections) {
     if (!report.list.empty() && section.field == report.list) {
-      return write_rows(report.document[report.list], section.columns, out);
+      return write_rows(report.list_rows(), section.columns, out);
     }
   }
   out << "field,value,unavailable\n";

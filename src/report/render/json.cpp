@@ -132,7 +132,7 @@ void render_json_lines(const Report& report, Output& out) {
     out << '\n';
   };
   if (report.list.empty()) return write_line(report.document);
-  report.document[report.list].for_each(write_line);
+  report.list_rows().for_each(write_line);
 }
 
 }  // namespace wr::report

@@ -16,7 +16,7 @@ using FrameOf = std::function<std::vector<Work>(CaptureBuilder&, uint32_t frame)
 const Gate kGate{.fail_over_pct = 5};
 const Gate kAllowChanged{.fail_over_pct = 5, .allow_changed = true};
 
-Side side(const FrameOf& frame_of, uint32_t frames = 30, int runs = 1, const Selection& selection = {}) {
+Side side(const FrameOf& frame_of, uint32_t frames = 30, int runs = 3, const Selection& selection = {}) {
   RangeBuilder builder(selection);
   for (int run = 0; run < runs; ++run) {
     CaptureBuilder built;
@@ -26,7 +26,7 @@ Side side(const FrameOf& frame_of, uint32_t frames = 30, int runs = 1, const Sel
   return {builder.finish()};
 }
 
-Side steady(const std::vector<Work>& work, uint32_t frames = 30, int runs = 1, const Selection& selection = {}) {
+Side steady(const std::vector<Work>& work, uint32_t frames = 30, int runs = 3, const Selection& selection = {}) {
   return side([&](CaptureBuilder&, uint32_t) { return work; }, frames, runs, selection);
 }
 
@@ -40,6 +40,7 @@ struct Kernel {
 Side kernels(const std::vector<Kernel>& all) {
   std::vector<Work> work;
   return side([&](CaptureBuilder& built, uint32_t frame) {
+    if (frame == 0) work.clear();
     for (const Kernel& kernel : frame == 0 ? all : std::vector<Kernel>{}) {
       work.push_back(
           {.ns = kernel.ns, .scope = kernel.scope, .pipeline_index = built.pipeline(kernel.name, kernel.code)});
@@ -259,8 +260,8 @@ TEST_CASE("registers are told, but are no content") {
 
 TEST_CASE("a scope's changes name the pipeline") {
   const Compared scopes(
-      steady({{"blur", us, "post"}, {"tone", us, "post"}}, 30, 1, kByScope),
-      steady({{"blur", us, "post", {2, 1, 1}}, {"tone", us, "post"}, {"grain", us, "post"}}, 30, 1, kByScope));
+      steady({{"blur", us, "post"}, {"tone", us, "post"}}, 30, 3, kByScope),
+      steady({{"blur", us, "post", {2, 1, 1}}, {"tone", us, "post"}, {"grain", us, "post"}}, 30, 3, kByScope));
   CHECK(scopes.row("post").changes ==
         Phrases{"blur: launch size 1×1×1 → 2×1×1 groups", "grain added", "2 → 3 calls per frame"});
 }
@@ -313,4 +314,115 @@ TEST_CASE("other conditions come before a regression") {
   head.conditions.instrumentation["timing"] = "isolated";
   CHECK(Compared(base, head, allowed).verdict == Verdict::inconclusive);
   CHECK_FALSE(Compared(base, head, {}).verdict);
+}
+
+TEST_CASE("a kernel that runs more often is judged by all that it costs, however small its share") {
+  const auto every = [](uint32_t period, uint64_t ns) {
+    return side(
+        [=](CaptureBuilder&, uint32_t frame) {
+          std::vector<Work> work{{"large", 100'000 * us}};
+          if (frame % period == 0) work.push_back({"small", ns});
+          return work;
+        },
+        100);
+  };
+  const Compared oftener(every(10, 100 * us), every(1, 99 * us), kAllowChanged);
+  CHECK(oftener.row("small").base_ns == 10'000);
+  CHECK(oftener.row("small").head_ns == 99'000);
+  CHECK(oftener.verdict == Verdict::regression);
+  CHECK(Compared(every(1, 99 * us), every(10, 120 * us), kAllowChanged).verdict == Verdict::pass);
+  CHECK(Compared(every(100, 500 * us), every(50, 500 * us), kAllowChanged).verdict == Verdict::regression);
+}
+
+TEST_CASE("a kernel that is slower in few frames fails by its mean") {
+  const auto spiking = [](uint64_t ns) {
+    return side([=](CaptureBuilder&, uint32_t frame) {
+      return std::vector<Work>{{"large", 100'000 * us}, {"small", frame % 10 == 0 ? ns : 100 * us}};
+    });
+  };
+  const Compared compared(spiking(100 * us), spiking(1100 * us));
+  CHECK(compared.row("small").metric == Metric::mean);
+  CHECK(compared.row("small").delta_ns == 100'000);
+  CHECK(compared.verdict == Verdict::regression);
+}
+
+TEST_CASE("a renamed kernel pairs by its code") {
+  const Compared renamed(kernels({{"large", "a", 9000 * us}, {"old", "b", 10 * us}}),
+                         kernels({{"large", "a", 9000 * us}, {"new", "b", 20 * us}}));
+  CHECK(renamed.row("new").changes == Phrases{"was old"});
+  CHECK(renamed.verdict == Verdict::regression);
+}
+
+TEST_CASE("one run a side fails a doubling among many rows, and claims nothing finer") {
+  const auto one_run = [](uint64_t ns) {
+    std::vector<Work> work{{"a", ns}};
+    for (int row = 0; row < 50; ++row) work.push_back({std::to_string(row), 100 * us});
+    return steady(work, 12, 1);
+  };
+  CHECK(Compared(one_run(100 * us), one_run(200 * us)).verdict == Verdict::regression);
+  CHECK(Compared(one_run(100 * us), one_run(110 * us)).row("a").doubt == Doubt::noise);
+  CHECK(Compared(one_run(100 * us), one_run(100 * us)).verdict == Verdict::inconclusive);
+  CHECK(Compared(one_run(100 * us), one_run(100 * us), {.fail_over_pct = 30}).verdict == Verdict::pass);
+}
+
+TEST_CASE("inferred frames that differ in number are judged per frame and per run") {
+  const auto waits = [](uint32_t frames, size_t calls, uint64_t ns, int runs = 3, const Selection& selection = {}) {
+    Side made = steady(std::vector<Work>(calls, {"a", ns * us}), frames, runs, selection);
+    made.conditions.frames_inferred = true;
+    return made;
+  };
+  const Gate per_run{.fail_over_pct = 5, .per = Per::run};
+  const Gate per_frame{.fail_over_pct = 5, .per = Per::frame};
+  const Compared split(waits(20, 1, 100), waits(120, 1, 50), kAllowChanged);
+  CHECK((split.verdict == Verdict::inconclusive && split.frames_differ && !split.more_runs_may_decide));
+  CHECK(split.per_run->total.delta_ns == 4'000'000);
+  CHECK(Compared(waits(20, 1, 100), waits(120, 1, 50), per_frame).verdict == Verdict::pass);
+  CHECK(Compared(waits(20, 1, 100), waits(120, 1, 50), per_run).row("a").changes == Phrases{"20 → 120 calls per run"});
+
+  CHECK(Compared(waits(40, 1, 100), waits(20, 2, 100), kAllowChanged).frames_differ);
+  CHECK(Compared(waits(40, 1, 100), waits(20, 2, 100), per_run).verdict == Verdict::pass);
+  CHECK(Compared(waits(20, 1, 100), waits(21, 1, 200), kAllowChanged).verdict == Verdict::regression);
+  CHECK(Compared(waits(21, 1, 200), waits(20, 1, 100), kAllowChanged).verdict == Verdict::pass);
+  CHECK_FALSE(Compared(waits(20, 1, 100), waits(20, 1, 100)).per_run);
+  CHECK(Compared(steady({{"a", 100 * us}}, 20), steady({{"a", 100 * us}}, 40)).verdict == Verdict::pass);
+
+  CHECK(Compared(waits(1, 50, 100, 1), waits(1, 50, 200, 1), per_run).verdict == Verdict::regression);
+  for (const char* window : {"2..15", "last:12"}) {
+    const Selection some{.frames = FrameSelection::parse(window)};
+    CHECK(Compared(waits(20, 1, 100, 3, some), waits(120, 1, 50, 3, some), kAllowChanged).frames_differ);
+    CHECK(Compared(waits(20, 1, 100, 3, some), waits(20, 1, 50, 3, some)).verdict == Verdict::pass);
+  }
+}
+
+TEST_CASE("a run that was cut short has no sum") {
+  Side cut = steady({{"a", 100 * us}}, 20);
+  cut.conditions.cut_short = true;
+  const Side whole = steady({{"a", 100 * us}}, 40);
+  const Gate per_run{.fail_over_pct = 5, .allow_changed = true, .per = Per::run};
+  CHECK(Compared(whole, cut, per_run).verdict == Verdict::inconclusive);
+  CHECK(Compared(cut, whole, per_run).verdict == Verdict::inconclusive);
+  CHECK(Compared(whole, cut).verdict == Verdict::pass);
+}
+
+TEST_CASE("work without a time passes only while there is no more of it") {
+  const auto copying = [](size_t copies, uint64_t ns = 100 * us) {
+    std::vector<Work> work(copies, {.kind = trace::WorkKind::transfer, .untimed = Unavailable::queue_cannot_time});
+    work.push_back({"a", ns});
+    return steady(work);
+  };
+  CHECK(Compared(copying(2), copying(2)).verdict == Verdict::pass);
+  CHECK(Compared(copying(2), copying(1), kAllowChanged).verdict == Verdict::pass);
+  CHECK(Compared(copying(2), copying(3), kAllowChanged).row("vkCmdCopyBuffer").doubt == Doubt::untracked_work);
+  CHECK(Compared(copying(0), copying(1), kAllowChanged).verdict == Verdict::inconclusive);
+  CHECK(Compared(copying(0), copying(1), {.fail_over_pct = 5, .allow_untracked = true}).verdict == Verdict::pass);
+  CHECK(Compared(copying(0), copying(1, 200 * us)).verdict == Verdict::regression);
+}
+
+TEST_CASE("a new row that loses all its times does not pass") {
+  const Side head = side([](CaptureBuilder&, uint32_t frame) {
+    std::vector<Work> work{{"a", 100 * us}};
+    if (frame == 7) work.push_back(untimed("new", Unavailable::budget));
+    return work;
+  });
+  CHECK(Compared(steady({{"a", 100 * us}}), head).verdict == Verdict::inconclusive);
 }

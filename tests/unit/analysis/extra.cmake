@@ -1,2 +1,3 @@
-# It draws a hundred million random numbers.
-set_source_files_properties(${folder}/simulation_test.cpp PROPERTIES COMPILE_OPTIONS -O2)
+# They draw a hundred million random numbers.
+set_source_files_properties(${folder}/simulation_test.cpp ${folder}/error_rate_test.cpp
+  PROPERTIES COMPILE_OPTIONS -O2)

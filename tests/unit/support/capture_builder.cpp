@@ -10,10 +10,14 @@ namespace wr::test {
 
 using namespace trace;
 
-CaptureBuilder::CaptureBuilder(Settings settings, Device device) : frame_(settings.frames.first) {
-  writer_ = std::make_unique<Writer>(
-      [this](const std::string& more) { bytes_ += more; },
-      Program{.path = "/bin/app", .pid = 1, .layer_version = std::string(version()), .settings = std::move(settings)});
+CaptureBuilder::CaptureBuilder(Settings settings, Device device, const std::string& layer_version)
+    : frame_(settings.frames.first) {
+  writer_ =
+      std::make_unique<Writer>([this](const std::string& more) { bytes_ += more; },
+                               Program{.path = "/bin/app",
+                                       .pid = 1,
+                                       .layer_version = layer_version.empty() ? std::string(version()) : layer_version,
+                                       .settings = std::move(settings)});
   writer_->add_device(std::move(device));
   for (uint32_t index = 0; index < 2; ++index) {
     writer_->add_queue({.index = index, .flags = 7, .timestamp_valid_bits = 64});

@@ -40,8 +40,9 @@ struct Submit {
 /// Writes a capture whose answers are known by construction, through the layer's own Writer.
 class CaptureBuilder {
  public:
-  /// There is one device, with two queues.
-  explicit CaptureBuilder(trace::Settings settings = {}, trace::Device device = {.name = "test", .calibrated = true});
+  /// There is one device, with two queues. The layer's version is this release's, unless one is given.
+  explicit CaptureBuilder(trace::Settings settings = {}, trace::Device device = {.name = "test", .calibrated = true},
+                          const std::string& layer_version = {});
   ~CaptureBuilder();
 
   uint32_t pipeline(const std::string& debug_name, const std::string& spirv,
