@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <map>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "analysis/capture_sample.hpp"
+#include "trace/container.hpp"
 
 namespace wr::analysis {
 namespace {
@@ -16,6 +18,7 @@ constexpr size_t kFramesToJudgeByAmount = 10;
 
 struct SampledFrame {
   uint64_t work = 0;
+  uint64_t launches = 0;            ///< A hash of its calls with their sizes, in any order.
   bool listed = true;               ///< Whether all its pipelines are known.
   std::vector<uint64_t> pipelines;  ///< Distinct, and ascending. By id, since a name may change in every frame.
 };
@@ -29,8 +32,10 @@ std::vector<SampledFrame> inner_frames(const trace::Capture& capture, Stretch& s
       frame.work += part.items + part.unlisted;
       frame.listed &= part.unlisted == 0;
       for (size_t item = part.first_item; item < size_t{part.first_item} + part.items; ++item) {
-        if (block.site(item).pipeline == trace::kNone) continue;
-        const uint64_t id = capture.pipelines()[block.site(item).pipeline].id.low;
+        const trace::Site& site = block.site(item);
+        if (site.pipeline == trace::kNone || site.kind == trace::WorkKind::batch) continue;
+        const uint64_t id = capture.pipelines()[site.pipeline].id.low;
+        frame.launches += id * (checksum(trace::bytes_of(site.size)) | 1);
         const auto place = std::ranges::lower_bound(frame.pipelines, id);
         if (place == frame.pipelines.end() || *place != id) frame.pipelines.insert(place, id);
       }
@@ -64,10 +69,17 @@ size_t frames_lacking_commonest(const std::vector<SampledFrame>& frames) {
   return commonest.frames == 0 ? 0 : commonest.last - commonest.first + 1 - commonest.frames;
 }
 
-size_t changes_of_pipelines(const std::vector<SampledFrame>& frames) {
+/// How often a frame differs from the one before. Launch sizes count only if the frames take turns among a few sets of
+/// them, since sizes that drift, as with a growing context, leave each frame a unit of work.
+size_t changes_of_work(const std::vector<SampledFrame>& frames) {
+  std::unordered_set<uint64_t> distinct;
+  for (const SampledFrame& frame : frames) distinct.insert(frame.launches);
+  const bool take_turns = distinct.size() * 3 <= frames.size();
   size_t changes = 0;
   for (size_t index = 1; index < frames.size(); ++index) {
-    changes += frames[index].pipelines != frames[index - 1].pipelines ? 1 : 0;
+    const SampledFrame& before = frames[index - 1];
+    const SampledFrame& frame = frames[index];
+    changes += frame.pipelines != before.pipelines || (take_turns && frame.launches != before.launches) ? 1 : 0;
   }
   return changes;
 }
@@ -97,7 +109,7 @@ FrameRegularity frame_regularity(const trace::Capture& capture) {
     std::erase_if(frames, [](const SampledFrame& frame) { return !frame.listed; });
     listed += frames.size();
     lacking += frames_lacking_commonest(frames);
-    changes += changes_of_pipelines(frames);
+    changes += changes_of_work(frames);
   });
   if (amounts.empty()) return found;
 

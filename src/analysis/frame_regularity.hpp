@@ -13,7 +13,8 @@ struct FrameRegularity {
   uint64_t most_work = 0;
   /// The program did not mark these frames: they come from its waits, its submissions, or a name that it didn't give.
   bool inferred = false;
-  /// So many frames differ, in the amount of work or in their pipelines, that a typical frame stands for nothing.
+  /// So many frames differ, in their amount of work, pipelines or launch sizes, that a typical frame stands for
+  /// nothing.
   bool irregular = false;
   /// Some frame lacks the commonest pipeline, between two that have it. A wait may have split a repetition there.
   bool has_stray_frames = false;

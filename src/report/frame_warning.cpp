@@ -77,7 +77,7 @@ std::optional<std::string> irregularity_warning(const Capture& capture) {
   if (!regularity.irregular && !few_are_split) return std::nullopt;
 
   const std::string how = regularity.least_work == regularity.most_work
-                              ? "different pipelines in each"
+                              ? "different pipelines or launch sizes from one to the next"
                               : fmt::format("{} to {} each", format_count(static_cast<double>(regularity.least_work)),
                                             counted(regularity.most_work, "work item"));
   return fmt::format("frames are irregular, with {}, so times per frame mislead; {}", how,

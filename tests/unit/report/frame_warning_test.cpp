@@ -102,6 +102,18 @@ TEST_CASE("set-up, rare work and a change of phase leave frames regular") {
   CHECK(frame_warning_of(built) == "none");
 }
 
+TEST_CASE("launch sizes that take turns make frames irregular, and sizes that grow do not") {
+  CaptureBuilder growing;
+  CaptureBuilder alternating;
+  for (uint32_t step = 0; step < 12; ++step) {
+    growing.frame({{"a", 1, "", {step + 1, 1, 1}}});
+    alternating.frame({{"a", 1, "step", {2, 1, 1}}}).frame({{"a", 1, "", {3, 1, 1}}});
+  }
+  CHECK(frame_warning_of(growing) == "none");
+  CHECK_THAT(frame_warning_of(alternating),
+             ContainsSubstring("12 like frames, read this capture with --frame-boundary scope:step"));
+}
+
 TEST_CASE("a scope that may have opened again unseen is never advised, and is warned of when it is chosen") {
   CaptureBuilder built;
   for (int step = 0; step < 12; ++step) built.submit({{"a", 1, "step"}, {"b", 1, "step"}});
