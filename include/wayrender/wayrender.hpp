@@ -54,6 +54,8 @@ struct Work {
 class Capture {
  public:
   explicit Capture(const std::string& path);
+  /// Divides it into frames anew, at `scope:PATTERN` or `pipeline:PATTERN`, as the tools' --frame-boundary does.
+  Capture(const std::string& path, std::string_view frame_boundary);
   Capture(Capture&&) noexcept;
   Capture& operator=(Capture&&) noexcept;
   ~Capture();

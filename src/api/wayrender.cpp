@@ -2,6 +2,7 @@
 
 #include "wayrender/wayrender.hpp"
 
+#include "analysis/frame_boundary.hpp"
 #include "analysis/frames.hpp"
 #include "report/inspect.hpp"
 #include "report/instrumentation.hpp"
@@ -25,10 +26,16 @@ std::string json_of(const wr::report::Report& report) { return render(report, wr
 std::string_view version() { return wr::version(); }
 
 struct Capture::Source {
+  wr::analysis::FrameBoundary frame_boundary;
   wr::trace::Capture capture;
+
+  Source(const std::string& path, wr::analysis::FrameBoundary boundary)
+      : frame_boundary(std::move(boundary)), capture(wr::analysis::open_capture(path, frame_boundary)) {}
 };
 
-Capture::Capture(const std::string& path) : source_(std::make_unique<Source>(Source{wr::trace::Capture(path)})) {}
+Capture::Capture(const std::string& path) : source_(std::make_unique<Source>(path, std::nullopt)) {}
+Capture::Capture(const std::string& path, std::string_view frame_boundary)
+    : source_(std::make_unique<Source>(path, wr::analysis::parse_frame_boundary(frame_boundary))) {}
 Capture::Capture(Capture&&) noexcept = default;
 Capture& Capture::operator=(Capture&&) noexcept = default;
 Capture::~Capture() = default;
@@ -77,6 +84,7 @@ std::string Capture::detail_json(uint64_t work) const {
 
 std::string Capture::range_json(Frames frames) const {
   wr::report::RangeRequest request;
+  request.frame_boundary = source_->frame_boundary;
   const wr::FrameRange range{frames.first, frames.last};
   if (range != wr::FrameRange{}) request.selection.frames = {range};
   return json_of(wr::report::range_report({source_->capture.path()}, request));

@@ -237,10 +237,10 @@ FramesPanel::FramesPanel()
   chart_->on_selected = [this](const FrameRange& frames) { on_selected(frames); };
 }
 
-void FramesPanel::open(const std::string& path) {
+void FramesPanel::open(const Source& source) {
   show_instead(kReading);
   legend_->clear();
-  load(frames_query({path}), [this](const report::Report& report) {
+  load(frames_query(source.whole()), [this](const report::Report& report) {
     return [this, bars = FrameBars::of(report.document)] {
       legend_->setText(legend_of(bars));
       chart_->show_bars(bars);

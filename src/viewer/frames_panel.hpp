@@ -53,7 +53,7 @@ class FrameChart : public Canvas {
 class FramesPanel : public Panel {
  public:
   FramesPanel();
-  void open(const std::string& path);
+  void open(const Source& source);
   void show_selection(const FrameRange& frames);
   FrameChart& chart() { return *chart_; }
 

@@ -264,22 +264,22 @@ void Inspector::show_instead(const std::string& text) {
   dumps_->clear(text);
 }
 
-void Inspector::show_work(const std::string& path, uint64_t work) {
-  path_ = path;
-  state_->show_report(detail_query(path, work));
+void Inspector::show_work(const Source& source, uint64_t work) {
+  source_ = source;
+  state_->show_report(detail_query(source, work));
 }
 
 void Inspector::show_rest(const Value& detail) {
   const Value& work = detail["work"];
-  shader_->show_stages(path_, detail);
-  messages_->show_report(messages_query(path_), [work](Report& report) { narrow_messages(report, work); });
-  dumps_->show_work(path_, *work["id"].get<uint64_t>());
+  shader_->show_stages(source_.path, detail);
+  messages_->show_report(messages_query(source_), [work](Report& report) { narrow_messages(report, work); });
+  dumps_->show_work(source_.path, *work["id"].get<uint64_t>());
   const std::string pipeline(work["pipeline.id"].text());
   if (pipeline.empty()) {
     findings_->show_instead(ShaderPanel::no_pipeline(detail));
   } else if (pipeline != linted_) {
     findings_->show_instead(kReading);
-    findings_->show_report(lint_query(path_, pipeline), narrow_findings);
+    findings_->show_report(lint_query(source_, pipeline), narrow_findings);
   }
   linted_ = pipeline;
 }

@@ -3,7 +3,7 @@
 #include <QTabWidget>
 #include <string>
 
-#include "report/document.hpp"
+#include "viewer/query.hpp"
 
 namespace wr::viewer {
 
@@ -15,13 +15,13 @@ class TextPanel;
 class Inspector : public QTabWidget {
  public:
   Inspector();
-  void show_work(const std::string& path, uint64_t work);
+  void show_work(const Source& source, uint64_t work);
   void show_instead(const std::string& text);
 
  private:
   void show_rest(const report::Value& detail);
 
-  std::string path_;
+  Source source_;
   std::string linted_;  ///< The pipeline whose findings are shown, which take a pass over the capture.
   TextPanel* state_;
   ShaderPanel* shader_;

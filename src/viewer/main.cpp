@@ -2,6 +2,7 @@
 #include <QBuffer>
 #include <QSettings>
 
+#include "analysis/frame_boundary.hpp"
 #include "cli/console.hpp"
 #include "trace/error.hpp"
 #include "viewer/panel.hpp"
@@ -32,7 +33,7 @@ QSize parse_size(const std::string& text) {
 void take_screenshot(viewer::Window& window, const Request& request, const std::string& path) {
   std::string failure;
   window.on_bad_file = [&](const std::string& message) { failure = message; };
-  viewer::require_selection({request.opening.path, request.opening.frames}, request.opening.work);
+  viewer::require_selection(request.opening.source(), request.opening.work);
   window.open(request.opening);
   viewer::Job::wait_for_all();
   if (!failure.empty()) throw Error(failure);
@@ -86,6 +87,8 @@ int main(int argc, char** argv) {
        .target = &opening.base},
       {"--frames", "RANGE", "Select these frames: N, A..B, A.. or ..B.",
        [&](const std::string& text) { opening.frames = parse_frame_range(text); }},
+      {"--frame-boundary", "WHERE", analysis::kFrameBoundaryHelp,
+       [&](const std::string& text) { opening.frame_boundary = analysis::parse_frame_boundary(text); }},
       {"--work", "ID", "Inspect this work item.",
        [&](const std::string& text) { opening.work = cli::parse_count(text); }},
       {"--panel",

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <algorithm>
 
+#include "analysis/frame_boundary.hpp"
 #include "analysis/shader_export.hpp"
 #include "cli/console.hpp"
 #include "report/dump.hpp"
@@ -22,31 +23,27 @@ using Words = std::vector<std::string>;
 
 constexpr size_t kMostCopiedBytes = size_t{32} << 20;
 
-Words with_frames(Words words, const FrameRange& frames) {
-  if (frames != FrameRange{}) words.insert(words.end(), {"--frames", to_string(frames)});
+Words with_frames(Words words, const Source& source) {
+  if (source.frame_boundary) words.insert(words.end(), {"--frame-boundary", to_string(*source.frame_boundary)});
+  if (source.frames != FrameRange{}) words.insert(words.end(), {"--frames", to_string(source.frames)});
   return words;
 }
 
 Query inspect(const char* command, const Source& source, const Words& more,
               std::function<Report(const Capture&)> make) {
-  Words words = with_frames({"wr-inspect", command, source.path}, source.frames);
+  Words words = with_frames({"wr-inspect", command, source.path}, source);
   words.insert(words.end(), more.begin(), more.end());
-  return {words, [path = source.path, make = std::move(make)](const Progress& progress, const UseReport& use) {
-            Capture capture(path);
-            capture.on_progress(progress);
-            use(make(capture));
+  return {words, [source, make = std::move(make)](const Progress& progress, const UseReport& use) {
+            use(make(analysis::open_capture(source.path, source.frame_boundary, progress)));
           }};
 }
 
-analysis::Selection selection_of(const Source& source, const std::string& by) {
-  analysis::Selection selection;
-  if (source.frames != FrameRange{}) selection.frames = analysis::FrameSelection{source.frames};
-  if (!by.empty()) selection.by = by == "scope" ? analysis::GroupBy::scope : analysis::GroupBy::pipeline;
-  return selection;
-}
-
-report::ProgressFor for_any_file(const Progress& progress) {
-  return [progress](const std::string&) { return progress; };
+report::RangeRequest range_request(const Source& source, const std::string& by, const Progress& progress) {
+  report::RangeRequest request{.progress = [progress](const std::string&) { return progress; },
+                               .frame_boundary = source.frame_boundary};
+  if (source.frames != FrameRange{}) request.selection.frames = analysis::FrameSelection{source.frames};
+  if (!by.empty()) request.selection.by = by == "scope" ? analysis::GroupBy::scope : analysis::GroupBy::pipeline;
+  return request;
 }
 
 report::DumpRequest request_of(const DumpChoice& choice) {
@@ -88,12 +85,12 @@ void save_output(const Query& query, const std::string& path, const Progress& pr
 }
 
 void require_selection(const Source& source, std::optional<uint64_t> work) {
-  const Capture capture(source.path);
+  const Capture capture = analysis::open_capture(source.path, source.frame_boundary);
   report::existing_frames(capture, {source.frames});
   if (work) report::WorkRows(capture).row(*work);
 }
 
-Query summary_query(const std::string& path) { return inspect("summary", {path}, {}, report::summary_report); }
+Query summary_query(const Source& source) { return inspect("summary", source.whole(), {}, report::summary_report); }
 
 Query frames_query(const Source& source) {
   return inspect("frames", source, {},
@@ -113,15 +110,14 @@ Query timeline_query(const Source& source) {
 }
 
 Query range_query(const Source& source, const std::string& by) {
-  return {with_frames({"wr-range", source.path, "--by", by}, source.frames),
+  return {with_frames({"wr-range", source.path, "--by", by}, source),
           [source, by](const Progress& progress, const UseReport& use) {
-            use(report::range_report({source.path},
-                                     {.selection = selection_of(source, by), .progress = for_any_file(progress)}));
+            use(report::range_report({source.path}, range_request(source, by, progress)));
           }};
 }
 
 Query compare_query(const Source& head, const Comparing& how) {
-  Words words = with_frames({"wr-compare", how.base, head.path, "--metric", how.metric}, head.frames);
+  Words words = with_frames({"wr-compare", how.base, head.path, "--metric", how.metric}, head);
   if (!how.by.empty()) words.insert(words.end(), {"--by", how.by});
   if (how.allow_changed) words.emplace_back("--allow-changed");
   if (how.allow_environment) words.emplace_back("--allow-environment");
@@ -130,28 +126,29 @@ Query compare_query(const Source& head, const Comparing& how) {
     if (name_of(metric) == how.metric) gate.metric = metric;
   }
   return {words, [head, how, gate](const Progress& progress, const UseReport& use) {
-            const report::CompareRequest request{selection_of(head, how.by), gate, for_any_file(progress)};
+            const report::CompareRequest request{.range = range_request(head, how.by, progress), .gate = gate};
             use(report::compare_report(how.base, head.path, request).report);
           }};
 }
 
-Query detail_query(const std::string& path, uint64_t work) {
-  return inspect("detail", {path}, {std::to_string(work)},
+Query detail_query(const Source& source, uint64_t work) {
+  return inspect("detail", source.whole(), {std::to_string(work)},
                  [work](const Capture& capture) { return report::detail_report(capture, work); });
 }
 
-Query messages_query(const std::string& path) {
-  return inspect("messages", {path}, {}, [](const Capture& capture) { return report::messages_report(capture); });
+Query messages_query(const Source& source) {
+  return inspect("messages", source.whole(), {},
+                 [](const Capture& capture) { return report::messages_report(capture); });
 }
 
-Query lint_query(const std::string& path, const std::string& pipeline) {
-  Words words{"wr-lint", path, "--top", "0"};
-  analysis::LintOptions options;
+Query lint_query(const Source& source, const std::string& pipeline) {
+  Words words = with_frames({"wr-lint", source.path, "--top", "0"}, source.whole());
+  analysis::LintOptions options{.frame_boundary = source.frame_boundary};
   if (!pipeline.empty()) {
     words.insert(words.end(), {"--pipeline", pipeline});
     options.pipelines.push_back(pipeline);
   }
-  return {words, [path, options](const Progress&, const UseReport& use) {
+  return {words, [path = source.path, options](const Progress&, const UseReport& use) {
             const analysis::Lint lint = analysis::lint({path}, options);
             use(report::lint_report(lint, {.top = 0}));
           }};
@@ -175,8 +172,7 @@ Query dump_query(const std::string& path, const DumpChoice& choice) {
 
 std::optional<uint64_t> longest_work(const Source& source, bool scope, const std::string& name,
                                      const Progress& progress) {
-  Capture capture(source.path);
-  capture.on_progress(progress);
+  const Capture capture = analysis::open_capture(source.path, source.frame_boundary, progress);
   report::WorkOptions options{.frames = {source.frames}, .top = 1};
   (scope ? options.scopes : options.pipelines).push_back(name);
   std::optional<uint64_t> longest;

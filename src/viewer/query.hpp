@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "report/report.hpp"
-#include "trace/selection.hpp"
+#include "trace/settings.hpp"
 
 namespace wr::viewer {
 
@@ -33,6 +33,10 @@ struct Query {
 struct Source {
   std::string path;
   FrameRange frames;
+  std::optional<trace::Selector> frame_boundary;
+
+  /// The same capture, with all its frames.
+  Source whole() const { return {path, {}, frame_boundary}; }
 };
 
 struct Comparing {
@@ -53,16 +57,18 @@ struct DumpChoice {
 /// Throws Error, with the valid choices, unless the capture has some of the frames, and the work.
 void require_selection(const Source& source, std::optional<uint64_t> work);
 
-Query summary_query(const std::string& path);
+// These four are of the whole capture, whichever frames are selected.
+Query summary_query(const Source& source);
+Query detail_query(const Source& source, uint64_t work);
+Query messages_query(const Source& source);
+/// With no pipeline, of all.
+Query lint_query(const Source& source, const std::string& pipeline = {});
+
 Query frames_query(const Source& source);
 Query work_query(const Source& source);
 Query timeline_query(const Source& source);
 Query range_query(const Source& source, const std::string& by);
 Query compare_query(const Source& head, const Comparing& how);
-Query detail_query(const std::string& path, uint64_t work);
-Query messages_query(const std::string& path);
-/// With no pipeline, of all.
-Query lint_query(const std::string& path, const std::string& pipeline = {});
 /// Its document is one string: the shader.
 Query shader_query(const std::string& path, const std::string& shader, const std::string& language);
 Query dump_query(const std::string& path, const DumpChoice& choice);

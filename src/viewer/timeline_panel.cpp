@@ -97,7 +97,7 @@ void TimelinePanel::show_window(const std::shared_ptr<const WorkWindow>& window)
   later_->setVisible(partial);
   later_->setEnabled(window->has_later);
   if (window->work.empty()) return show_instead("No work is listed in these frames.");
-  set_query(work_query(partial ? Source{source_.path, window->frames()} : source_));
+  set_query(work_query(partial ? Source{source_.path, window->frames(), source_.frame_boundary} : source_));
   status_->setText(qt(status_of(*window)));
   status_->setVisible(!status_->text().isEmpty());
   view_->show_window(window);

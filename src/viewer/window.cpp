@@ -85,7 +85,7 @@ QWidget* Window::build_panels() {
 
   frames_->on_selected = [this](const FrameRange& frames) { select(frames); };
   timeline_->view().on_frames_in_view = [this](const FrameRange& frames) { frames_->chart().show_in_view(frames); };
-  timeline_->on_picked = [this](uint64_t work) { inspector_->show_work(source_.path, work); };
+  timeline_->on_picked = [this](uint64_t work) { inspector_->show_work(source_, work); };
   groups_->on_work = [this](uint64_t work) { timeline_->go_to(work); };
   groups_->on_name = [this](const std::string& name) { timeline_->search(name); };
   comparison_->on_choose_base = [this] { ask_for_base(); };
@@ -117,7 +117,9 @@ void Window::build_menus() {
   QMenu* file = menuBar()->addMenu("&File");
   add(file, "open", "&Open…", QKeySequence::Open, [this] { ask_for_capture(); });
   add_for_capture(file, "compare", "&Compare with a base…", "Ctrl+B", [this] { ask_for_base(); });
-  add_for_capture(file, "reload", "&Reload", "F5", [this] { open({source_.path, base_, source_.frames}); });
+  add_for_capture(file, "reload", "&Reload", "F5", [this] {
+    open({.path = source_.path, .base = base_, .frames = source_.frames, .frame_boundary = source_.frame_boundary});
+  });
   add_for_capture(file, "export_trace", "&Export the timeline for Perfetto…", "Ctrl+E",
                   [this] { timeline_->export_trace(); });
   file->addSeparator();
@@ -170,7 +172,7 @@ void Window::open(Opening opening) {
   statusBar()->show();
   opening_.start(
       [this, opening](const Progress& progress) {
-        const Query query = summary_query(opening.path);
+        const Query query = summary_query(opening.source());
         report::Value summary;
         query.read(progress, [&](const report::Report& report) { summary = report.document; });
         return [this, opening, query, summary] { show_capture(opening, query, summary); };
@@ -183,7 +185,7 @@ void Window::open(Opening opening) {
 
 void Window::show_capture(const Opening& opening, const Query& query, const report::Value& summary) {
   statusBar()->hide();
-  source_ = {opening.path};
+  source_ = opening.source().whole();
   base_ = opening.base.empty() ? "" : absolute(opening.base);
   const std::string name = report::printable(std::filesystem::path(opening.path).filename().string());
   setWindowTitle(qt(name).replace("[*]", "[*][*]") + " – Wayrender");
@@ -200,10 +202,10 @@ void Window::show_capture(const Opening& opening, const Query& query, const repo
 
   select(opening.frames);
   if (opening.work) timeline_->go_to(*opening.work);
-  frames_->open(opening.path);
+  frames_->open(source_);
   summary_->show_report(query);
-  messages_->show_report(messages_query(opening.path));
-  findings_->show_report(lint_query(opening.path));
+  messages_->show_report(messages_query(source_));
+  findings_->show_report(lint_query(source_));
 }
 
 void Window::select(const FrameRange& frames) {

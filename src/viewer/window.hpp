@@ -27,6 +27,9 @@ struct Opening {
   FrameRange frames;
   std::optional<uint64_t> work;
   std::vector<std::string> panels;  ///< Brought to the front, by name.
+  std::optional<trace::Selector> frame_boundary;
+
+  Source source() const { return {path, frames, frame_boundary}; }
 };
 
 class Window : public QMainWindow {

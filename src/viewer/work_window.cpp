@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "analysis/frame_boundary.hpp"
 #include "report/inspect/work_rows.hpp"
 #include "report/text.hpp"
 
@@ -206,7 +207,7 @@ class Builder {
 }  // namespace
 
 WorkWindow WorkWindow::read(const Source& source, uint64_t around, const Progress& progress) {
-  const trace::Capture capture(source.path);
+  const trace::Capture capture = analysis::open_capture(source.path, source.frame_boundary);
   const uint64_t from = around - std::min<uint64_t>(around, kMost / 2);
   Builder builder;
   WorkWindow& window = builder.window;
@@ -253,7 +254,7 @@ bool mentions(const std::string& name, const std::string& wanted) {
 
 std::optional<uint64_t> search_work(const Source& source, uint64_t from, const std::string& wanted,
                                     const Progress& progress) {
-  const trace::Capture capture(source.path);
+  const trace::Capture capture = analysis::open_capture(source.path, source.frame_boundary);
   std::optional<uint64_t> found;
   std::optional<uint64_t> block_id;
   std::vector<bool> refused;  // By site, since its items have their names in common.

@@ -57,6 +57,7 @@ def test_what_cannot_be_done_is_refused_with_its_cause(demo, tmp_path):
                         ([demo, text, "--screenshot", shot], "notes.txt"),
                         ([demo, text, "--panel", "summary", "--screenshot", shot], "notes.txt"),
                         ([demo, "--frames", "7..", "--screenshot", shot], "0..2"),
+                        ([demo, "--frame-boundary", "pipeline:blurr", "--screenshot", shot], "nearest: 'blur'"),
                         ([demo, "--work", "999", "--screenshot", shot], "999"),
                         ([demo, "--size", "wide", "--screenshot", shot], "WxH"),
                         ([demo, "--screenshot", text], "--force")]:

@@ -61,6 +61,26 @@ TEST_CASE_METHOD(Desk, "a capture opens through the dialog, and each panel copie
   }
 }
 
+TEST_CASE_METHOD(Desk, "a frame boundary reaches every panel, its command line and the base, and outlasts a reload") {
+  CaptureBuilder builder;
+  for (int step = 0; step < 12; ++step) builder.frame({{"it's a", 10 * us}}).frame({{"b", 30 * us}});
+  const std::string path = save("halves.wrtrace", builder);
+  open({.path = path,
+        .base = path,
+        .frames = {11, 11},
+        .frame_boundary = trace::Selector{trace::SelectorKind::pipeline, "it's a"}});
+  menu("reload");
+  CHECK(document("banner")["counts"].toObject()["frames"].toInt() == 12);
+  CHECK(document("frames")["frames"].toArray().size() == 12);
+  CHECK(document("timeline")["work"].toArray().size() == 2);
+  CHECK(inspected() == 22);
+  CHECK(document("state")["work"].toObject()["frame"].toInt() == 11);
+  turn_to("comparison");
+  CHECK_THAT(copied("comparison"), ContainsSubstring("40000"));
+  turn_to("groups");
+  CHECK(document("groups")["total"].toObject()["median_ns"].toInt() == 40000);
+}
+
 TEST_CASE_METHOD(Desk, "a bad file gets the tools' own message, and the last capture stays") {
   open({twenty_frames(*this, "good.wrtrace")});
   for (const std::string& path : {scratch.write("<b>text", "This is no capture, though it is long enough to be one."),
@@ -185,7 +205,7 @@ TEST_CASE_METHOD(Desk, "a group has its histogram, and leads to its longest work
 
 TEST_CASE_METHOD(Desk, "a comparison shows each row's match, changes, delta and interval") {
   const std::string base = twenty_frames(*this, "base.wrtrace");
-  const std::string head = twenty_frames(*this, "head.wrtrace", 30, 2);
+  const std::string head = twenty_frames(*this, "head.wrtrace", 60, 2);
   open({head});
   menu("compare");
   answer_file_dialog(base);
@@ -206,7 +226,7 @@ TEST_CASE_METHOD(Desk, "a comparison shows each row's match, changes, delta and 
     const report::List interval{row["interval_pct"][0].toDouble(), row["interval_pct"][1].toDouble()};
     CHECK(cell(name.c_str(), "95% interval") == report::format_cell(interval, report::Unit::percent));
   }
-  CHECK(cell("blur", "delta") == "+" + duration_of(10'000));
+  CHECK(cell("blur", "delta") == "+" + duration_of(40'000));
   CHECK(cell("blur", "verdict") == "slower");
   CHECK(cell("tone", "match") == "changed");
   CHECK(cell("tone", "delta") == "–");

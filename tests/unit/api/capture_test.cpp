@@ -70,3 +70,13 @@ TEST_CASE("failures are standard exceptions that name the cause") {
   CHECK_THROWS_WITH(wayrender::Capture(scratch.path("missing")), ContainsSubstring("No such file"));
   CHECK_THROWS_WITH(three_frames(scratch).detail_json(99), ContainsSubstring("the ids are 0..4"));
 }
+
+TEST_CASE("a capture can be divided into frames anew") {
+  const Scratch scratch;
+  const std::string path =
+      scratch.write("run.wrtrace", CaptureBuilder().frame({{"a", 1}, {"b", 2}, {"a", 1}, {"b", 2}}).bytes());
+  const wayrender::Capture capture(path, "pipeline:a");
+  CHECK(work_of(capture, {1, 1}) == Lines{"2 in 1|dispatch||a|1", "3 in 1|dispatch||b|2"});
+  CHECK_THAT(capture.range_json(), ContainsSubstring("\"pipeline:a\""));
+  CHECK_THROWS_WITH(wayrender::Capture(path, "pipeline:c"), ContainsSubstring("matches no work"));
+}
