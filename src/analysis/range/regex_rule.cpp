@@ -28,6 +28,7 @@ std::string for_re2(const std::string& pattern) {
     const std::string_view token = rest.substr(0, rest.front() == '\\' ? 2 : 1);
     rest.remove_prefix(token.size());
     if (token.size() == 2 && is_decimal(token[1]) && token[1] != '0') throw refuse("a backreference");
+    if (token == "\\C") throw refuse("\\C for a single byte");
     if (token == "[" || token == "]") in_class = token == "[";
     if (token == "\\u" && rest.size() >= 4) {
       spelled += fmt::format("\\x{{{}}}", rest.substr(0, 4));

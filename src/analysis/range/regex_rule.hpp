@@ -17,6 +17,7 @@ class RegexRule {
   RegexRule(const std::string& pattern, std::string replacement);
 
   /// Replaces every match as ECMAScript does. The replacement may hold $1 to $99, $&, $`, $' and $$.
+  /// It matches whole characters, so valid UTF-8 stays valid.
   std::string apply(const std::string& name) const;
 
  private:

@@ -78,7 +78,7 @@ std::function<std::string(std::string_view)> make_renamer(const std::vector<Rena
         throw Error(fmt::format("--rename takes names of up to {} bytes, and '{}...' is longer: leave it out",
                                 kMaxRenamedBytes, name.substr(0, 40)));
       }
-      name = valid_utf8(rule.apply(name));
+      name = rule.apply(name);
     }
     return name;
   };

@@ -23,6 +23,7 @@ TEST_CASE("patterns that backtrack without end in other engines just don't match
 TEST_CASE("what needs backtracking is refused by name") {
   CHECK_THROWS_WITH(RegexRule("(a)\\1", ""), ContainsSubstring("a backreference"));
   CHECK_THROWS_WITH(RegexRule("a(?!b)", ""), ContainsSubstring("a lookahead"));
+  CHECK_THROWS_WITH(RegexRule("\\C", ""), ContainsSubstring("a single byte"));
   CHECK_THROWS_WITH(RegexRule("a\\", ""), ContainsSubstring("no regular expression"));
   CHECK(RegexRule("\\\\1", "x").apply("\\1") == "x");
 }
