@@ -1,6 +1,7 @@
 #include <QApplication>
 #include <QBuffer>
 #include <QSettings>
+#include <utility>
 
 #include "analysis/frame_boundary.hpp"
 #include "cli/console.hpp"
@@ -30,6 +31,18 @@ QSize parse_size(const std::string& text) {
   return size;
 }
 
+/// A layout that changes asks the next one to follow, in a later round of events, so one round may leave text cut.
+QImage settled_picture(viewer::Window& window) {
+  constexpr int kMostRounds = 10;
+  QImage picture;
+  for (int round = 0; round < kMostRounds; ++round) {
+    QCoreApplication::processEvents();
+    const QImage before = std::exchange(picture, window.grab().toImage());
+    if (picture == before) break;
+  }
+  return picture;
+}
+
 void take_screenshot(viewer::Window& window, const Request& request, const std::string& path) {
   std::string failure;
   window.on_bad_file = [&](const std::string& message) { failure = message; };
@@ -38,7 +51,7 @@ void take_screenshot(viewer::Window& window, const Request& request, const std::
   viewer::Job::wait_for_all();
   if (!failure.empty()) throw Error(failure);
   QBuffer png;
-  window.grab().save(&png, "PNG");
+  settled_picture(window).save(&png, "PNG");
   cli::write_file(path, request.force, [&](const report::Sink& sink) { sink(png.data().toStdString()); });
 }
 
