@@ -23,7 +23,7 @@ BlobId BlobStore::keep_if_new(size_t start) {
     id = unwritten_.end++;
     if (bytes_.size() >= kChunkBytes) flush();
   }
-  if (recent_.size() == kRemembered) {
+  if (recent_.size() == kRemembered / reduction_) {
     older_.swap(recent_);
     recent_.clear();
   }

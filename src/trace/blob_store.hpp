@@ -11,7 +11,8 @@ namespace wr::trace {
 /// Writes each distinct state record once. It remembers only recent ones, so its memory is bounded.
 class BlobStore {
  public:
-  explicit BlobStore(ChunkWriter& chunks) : chunks_(chunks) {}
+  /// It remembers `reduction` times fewer than it can.
+  BlobStore(ChunkWriter& chunks, size_t reduction) : chunks_(chunks), reduction_(reduction) {}
 
   template <class T>
   BlobId add(const T& record) {
@@ -28,6 +29,7 @@ class BlobStore {
   BlobId keep_if_new(size_t start);
 
   ChunkWriter& chunks_;
+  size_t reduction_;
   std::string bytes_;
   Keys unwritten_{1, 1};
   tsl::robin_map<ContentId, BlobId> recent_;

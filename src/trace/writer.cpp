@@ -8,6 +8,7 @@ namespace {
 /// Large enough to compress well, and small enough that one detail or ten frames decode little else.
 constexpr size_t kBlockItems = size_t{1} << 15;
 constexpr size_t kLooseBytes = size_t{1} << 20;
+constexpr size_t kMostReduction = 32;
 constexpr size_t kDumpPieceBytes = size_t{4} << 20;
 
 template <class Map, class Key, class List>
@@ -23,6 +24,27 @@ size_t mix(std::initializer_list<uint64_t> words) {
   return hash ^ (hash >> 32);
 }
 
+/// Statistics and indirect arguments arrive apart, and the file has one record for each work item.
+void merge_by_work(std::vector<Readback>& readbacks) {
+  std::ranges::stable_sort(readbacks, {}, &Readback::work);
+  std::vector<Readback> merged;
+  for (Readback& part : readbacks) {
+    if (merged.empty() || merged.back().work != part.work) merged.push_back({part.work});
+    Readback& whole = merged.back();
+    if (part.statistic_flags != 0) {
+      whole.no_statistics = part.no_statistics;
+      whole.statistic_flags = part.statistic_flags;
+      whole.statistics = std::move(part.statistics);
+    }
+    if (part.no_arguments != Unavailable::indirect) {
+      whole.no_arguments = part.no_arguments;
+      whole.argument_words = part.argument_words;
+      whole.arguments = std::move(part.arguments);
+    }
+  }
+  readbacks = std::move(merged);
+}
+
 uint64_t pair(uint32_t high, uint32_t low) { return uint64_t{high} << 32 | low; }
 
 }  // namespace
@@ -36,7 +58,11 @@ size_t Writer::Hash::operator()(const ScopeRecord& scope) const {
   return mix({pair(scope.parent, scope.name), scope.serial});
 }
 
-Writer::Writer(Sink sink, Program program) : chunks_(std::move(sink)), blobs_(chunks_), ledger_(program.settings) {
+Writer::Writer(Sink sink, Program program, size_t table_bytes)
+    : reduction_(std::min(kMostReduction, std::bit_ceil((kFullTableBytes + table_bytes - 1) / table_bytes))),
+      chunks_(std::move(sink)),
+      blobs_(chunks_, reduction_),
+      ledger_(program.settings) {
   definitions_.program.push_back(std::move(program));
   flush(0);
 }
@@ -147,8 +173,8 @@ void Writer::add_message(Message message) {
 bool Writer::full() const {
   const size_t records = work_.parts.size() + work_.frame_ends.size() + work_.scopes.size() + times_.results.size() +
                          host_spans_.size() + definitions_.leaked_labels.size();
-  return work_.site_column.size() >= kBlockItems || records >= kBlockItems ||
-         loose_bytes_ + times_.interval_column.size() >= kLooseBytes;
+  return work_.site_column.size() >= kBlockItems / reduction_ || records >= kBlockItems / reduction_ ||
+         loose_bytes_ + times_.interval_column.size() >= kLooseBytes / reduction_;
 }
 
 void Writer::flush_work() {
@@ -169,7 +195,7 @@ void Writer::flush_results() {
     chunks_.write(ChunkKind::times, encode(times_), {lowest.part, highest.part + 1});
   }
   if (!readbacks_.empty()) {
-    std::ranges::sort(readbacks_, {}, &Readback::work);
+    merge_by_work(readbacks_);
     chunks_.write(ChunkKind::readbacks, encode(readbacks_), {readbacks_.front().work, readbacks_.back().work + 1});
   }
   if (!host_spans_.empty()) {

@@ -17,10 +17,13 @@ struct Interval {
   uint64_t length = 0;
 };
 
+/// The most memory that a Writer takes. With less, it writes smaller chunks and finds fewer repeats.
+inline constexpr size_t kFullTableBytes = size_t{25} << 20;
+
 /// Turns records into a file's bytes. Nothing reaches a reader before the next flush.
 class Writer {
  public:
-  Writer(Sink sink, Program program);
+  Writer(Sink sink, Program program, size_t table_bytes = kFullTableBytes);
 
   uint32_t add_device(Device device);
   uint32_t add_queue(Queue queue);
@@ -68,6 +71,7 @@ class Writer {
   void flush_work();
   void flush_results();
 
+  const size_t reduction_;  ///< By which the tables are smaller than full.
   ChunkWriter chunks_;
   BlobStore blobs_;
   Ledger ledger_;

@@ -1,5 +1,7 @@
 #pragma once
 
+// Reads and copies pNext chains. A ChainCopies belongs to the thread that made it, and owns its copies.
+
 #include <vulkan/vulkan_core.h>
 #include <cstddef>
 #include <memory>
@@ -21,6 +23,9 @@ std::span<const T> array_of(const T* first, size_t count) {
   return count == 0 || first == nullptr ? std::span<const T>() : std::span(first, count);
 }
 
+/// Of a structure that may be in a pNext chain. 0 if it is unknown.
+size_t structure_size(VkStructureType type);
+
 /// Holds copies of the front of pNext chains, since the program's structures may never be written.
 class ChainCopies {
  public:
@@ -29,6 +34,14 @@ class ChainCopies {
   template <class T>
   T* own(const void*& chain, VkStructureType type) {
     return static_cast<T*>(copy_through(chain, type, sizeof(T)));
+  }
+
+  /// Puts a new node, of zeros, at the front of `chain`.
+  template <class T>
+  T* prepend(const void*& chain, VkStructureType type) {
+    T* const node = new (nodes_.emplace_back(sizeof(T)).data()) T{type, const_cast<void*>(chain)};
+    chain = node;
+    return node;
   }
 
  private:

@@ -1,11 +1,13 @@
 #pragma once
 
+// The totals that the program's threads count, each for the field of its name in trace::Checkpoint.
+// Any thread may add to them, and the worker reads them.
+
 #include <atomic>
 #include <cstdint>
 
 namespace wr::layer {
 
-/// The totals that the program's threads count. Each goes to the field of its name in trace::Checkpoint.
 struct Counters {
   using Count = std::atomic<uint64_t>;
 

@@ -1,5 +1,8 @@
 #pragma once
 
+// A device as the next layer down offers it: its commands, and what it can do. It never changes once the device is
+// made, so any thread may read it. It owns no Vulkan object.
+
 #include <vulkan/vk_layer.h>
 #include <vector>
 
@@ -31,20 +34,18 @@ struct QueueFamily {
   bool runs_queries() const { return (flags & (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT)) != 0; }
 };
 
-/// A device as the next layer down offers it.
 struct Driver {
   VkDevice device = VK_NULL_HANDLE;
   PFN_vkSetDeviceLoaderData set_loader_data = nullptr;
   VkPhysicalDeviceMemoryProperties memory{};
   std::vector<QueueFamily> families;
+  uint64_t bytes_per_query = 0;  ///< What the driver spends on a slot and on the command that writes it.
   bool device_group = false;
   bool descriptor_buffers = false;
-  bool pipeline_statistics = false;
   /// Lavapipe before Mesa 23.1 crashes on a query if graphics stages were given inputs, and no pipeline yet.
   bool queries_need_graphics_pipeline = false;
   bool executable_statistics = false;
   bool calibration = false;
-  bool buffer_markers = false;
   bool device_fault = false;
   bool sync_validation = false;
 

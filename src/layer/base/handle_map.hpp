@@ -1,5 +1,7 @@
 #pragma once
 
+// Tables from Vulkan handles to the layer's records. Any thread may use them. An ObjectMap owns its objects.
+
 #include <array>
 #include <atomic>
 #include <cstdint>
@@ -14,6 +16,11 @@ template <class Handle>
 uint64_t handle_bits(Handle handle) {
   return reinterpret_cast<uint64_t>(handle);
 }
+
+/// For tables whose size is a power of two, since handles are often aligned addresses.
+struct HandleHash {
+  size_t operator()(uint64_t handle) const { return handle * 0x9e3779b97f4a7c15 >> 28; }
+};
 
 /// Maps handles to non-zero words. A lookup takes no lock and writes nothing, so recording threads never meet in it.
 /// It checks a version instead, and takes the lock only if it ran into a change.

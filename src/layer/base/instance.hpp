@@ -1,10 +1,14 @@
 #pragma once
 
-#include "layer/hooks/profiler.hpp"
+// The commands of one VkInstance, as the next layer down offers them. It never changes once made, so any thread may read
+// it.
+
+#include <vulkan/vulkan_core.h>
 
 namespace wr::layer {
 
-/// The way down from one VkInstance.
+struct Profiler;
+
 struct InstanceLink {
   VkInstance handle = nullptr;
   PFN_vkGetInstanceProcAddr get = nullptr;

@@ -1,5 +1,7 @@
 #pragma once
 
+// The layer's own names for the program's objects. Any thread may make one.
+
 #include <atomic>
 #include <cstdint>
 #include <cstring>
@@ -14,6 +16,8 @@ using ObjectId = uint64_t;
 
 /// A handle that the layer has no record of.
 inline constexpr ObjectId kUntracked = ~ObjectId{0};
+
+using DeviceId = uint32_t;
 
 inline ObjectId new_object_id() {
   static std::atomic<ObjectId> last = 0;

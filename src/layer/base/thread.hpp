@@ -1,5 +1,7 @@
 #pragma once
 
+// The host's clock, and how the layer starts a thread. Any thread may call these, and they own nothing.
+
 #include <pthread.h>
 #include <csignal>
 #include <cstdint>

@@ -1,21 +1,18 @@
 #pragma once
 
-// Recording only appends to a log. What it means is worked out after each submission, on the writing thread.
+// The commands of one command buffer, as raw facts. What they mean is worked out after each submission, on the worker.
+// The thread that records the command buffer appends; afterwards any thread may read. It owns one block of memory.
 
+#include <cstring>
+#include <memory>
+#include <new>
 #include <span>
-#include <variant>
 
 #include "layer/events/descriptor_writes.hpp"
 #include "layer/events/labels.hpp"
 #include "trace/ledger.hpp"
 
 namespace wr::layer {
-
-/// Of one of the log's side arrays.
-struct Span {
-  uint32_t first = 0;
-  uint32_t count = 0;
-};
 
 namespace op {
 
@@ -27,39 +24,53 @@ constexpr BindPoints bit(trace::PipelineKind kind) {
 }
 
 struct SetTarget {
-  const PipelineLayout* layout;
+  const PipelineLayout* layout;  ///< The recording keeps it alive.
   uint32_t set;
   BindPoints points;
 };
 
-// What decides the identity of work.
+/// The array that follows an op in the log, `skip` bytes after its end.
+template <class T, class Op>
+std::span<const T> tail_of(const Op& op, size_t count, size_t skip = 0) {
+  return {reinterpret_cast<const T*>(reinterpret_cast<const std::byte*>(&op + 1) + skip), count};
+}
+
+// What decides the identity of work. Pipelines and shaders are handles, which stay valid until the work has run.
 struct BindPipeline {
+  uint64_t pipeline;
   trace::PipelineKind point;
-  ObjectId pipeline;
 };
 struct BindShader {
+  uint64_t shader;
   uint32_t stage;
-  ObjectId shader;
 };
 struct OpenLabel {
-  Span text;
+  uint32_t length;
+  std::string_view text() const { return {tail_of<char>(*this, length).data(), length}; }
 };
 struct CloseLabel {};
 /// The scope that opens here is the one that --frame-boundary names.
 struct FrameScope {};
 
 // Details.
-struct BindSet {
-  SetTarget target;
-  uint32_t handle;  ///< Into the log's sets.
-  Span dynamic_offsets;
+struct BindSets {
+  SetTarget first;
+  uint32_t count;
+  uint32_t offset_count;
+  std::span<const uint64_t> sets() const { return tail_of<uint64_t>(*this, count); }
+  std::span<const uint32_t> dynamic_offsets() const { return tail_of<uint32_t>(*this, offset_count, sets().size_bytes()); }
 };
-struct PushSet {
+struct PushDescriptors {
   SetTarget target;
-  Span writes;
+  PackedUpdate update;  ///< Last, since its descriptors follow it.
+};
+struct DescriptorBuffer {
+  uint64_t address;
+  uint64_t usage;
 };
 struct BindDescriptorBuffers {
-  Span words;  ///< The two halves of an address, and a usage, for each.
+  uint64_t count;
+  std::span<const DescriptorBuffer> buffers() const { return tail_of<DescriptorBuffer>(*this, count); }
 };
 struct BindBufferSet {
   SetTarget target;
@@ -69,20 +80,24 @@ struct BindBufferSet {
 struct PushConstants {
   const PipelineLayout* layout;
   uint32_t first_word;
-  Span words;
+  uint32_t count;
+  std::span<const uint32_t> words() const { return tail_of<uint32_t>(*this, count); }
 };
 struct SetGraphics {
   trace::GraphicsKey key;
   uint32_t first_word;
-  Span words;
+  uint32_t count;
   bool with_count;
+  std::span<const uint32_t> words() const { return tail_of<uint32_t>(*this, count); }
 };
 struct EnterPass {
   std::array<uint32_t, 4> area;
-  Span attachments;
   uint32_t view_mask;
   uint16_t subpass;
   bool dynamic_rendering;
+  uint64_t count;
+  /// Their views are object ids.
+  std::span<const trace::Attachment> attachments() const { return tail_of<trace::Attachment>(*this, count); }
 };
 /// Sets and push constants are from here on bound in a way that the layer does not follow.
 struct LoseTrack {};
@@ -96,20 +111,6 @@ struct Base {
 };
 struct Indirect {
   trace::IndirectSource source;  ///< Its buffer is an object id.
-};
-struct Statistics {
-  Unavailable missing;
-  bool graphics;
-  uint32_t first_query;
-  uint32_t views;
-};
-struct Arguments {
-  Unavailable missing;
-  uint32_t copy;
-};
-struct Dumps {
-  Span copies;
-  uint64_t patterns;
 };
 struct Message {
   uint64_t key;
@@ -126,81 +127,99 @@ struct Work {
   bool conditional : 1;
   bool own_pipeline : 1;  ///< It may not run what is bound, as with generated commands.
 };
-struct Stamp {};
+/// A timestamp, which is this word of the results of the recording's measurement of this number.
+struct Stamp {
+  uint32_t measurement;
+  uint32_t word;
+};
 struct Execute {
   GeneratedScope generated;  ///< For a secondary that continues a pass.
 };
 /// The log ends here, and later work is only counted.
 struct Overflow {};
 
+template <class... Ops>
+struct List {
+  template <class Op>
+  static constexpr uint32_t index_of() {
+    static_assert((std::is_same_v<Op, Ops> || ...));
+    uint32_t index = 0;
+    ((std::is_same_v<Op, Ops> || (++index, false)) || ...);
+    return index;
+  }
+  template <class Visitor>
+  static void visit(uint32_t index, const std::byte* op, const Visitor& visitor) {
+    ((index == index_of<Ops>() && (visitor(*reinterpret_cast<const Ops*>(op)), true)) || ...);
+  }
+};
+using All = List<Work, Stamp, BindPipeline, BindShader, OpenLabel, CloseLabel, FrameScope, BindSets, PushDescriptors,
+                 BindDescriptorBuffers, BindBufferSet, PushConstants, SetGraphics, EnterPass, LoseTrack, DropDetails, Base,
+                 Indirect, Message, Execute, Overflow>;
+
 }  // namespace op
 
-using Op = std::variant<op::Work, op::Stamp, op::BindPipeline, op::BindShader, op::OpenLabel, op::CloseLabel,
-                        op::FrameScope, op::BindSet, op::PushSet, op::BindDescriptorBuffers, op::BindBufferSet,
-                        op::PushConstants, op::SetGraphics, op::EnterPass, op::LoseTrack, op::DropDetails, op::Base,
-                        op::Indirect, op::Statistics, op::Arguments, op::Dumps, op::Message, op::Execute, op::Overflow>;
-static_assert(sizeof(Op) <= 40);
-
-struct PushedDescriptor {
-  uint32_t place;
-  Descriptor descriptor;
-};
-
-/// It keeps less as the budget fills, and never more again.
+/// It keeps less as the budget fills, and keeps all again from its next restart.
 class CommandLog {
  public:
-  /// It starts as large as the last log of its command buffer, so that recording does not allocate.
-  struct Sizes {
-    size_t ops = 0;
-    size_t words = 0;
-    size_t text = 0;
-    size_t sets = 0;
-    size_t pushed = 0;
-    size_t attachments = 0;
-  };
+  explicit CommandLog(Budget& budget) : charge_(budget) {}
 
-  CommandLog(Budget& budget, const Sizes& expected);
+  /// Empties it, with room for `expected_bytes` if the budget allows, so that recording does not allocate.
+  void restart(size_t expected_bytes);
 
   bool keeps(Need need) const { return need >= least_need_; }
   void drop_details(Unavailable why);
-  /// Call it before each command, so that the log never changes what it keeps within one.
-  void check_budget() {
-    if (bytes() > charge_.bytes()) recharge();
+
+  /// Returns room for `tail_bytes` after the op, or null if the log no longer keeps what is of this need.
+  template <class Op>
+  std::byte* add(Need need, const Op& op, size_t tail_bytes = 0) {
+    const size_t size = sizeof(Header) + (sizeof op + tail_bytes + 7) / 8 * 8;
+    if (!keeps(need) || (size + kSpareBytes > capacity_ - size_ && !grow(need, size))) return nullptr;
+    return put(op, size);
+  }
+  template <class Op>
+  bool add(const Op& op) { return add(Need::work_list, op) != nullptr; }
+  template <class Op>
+  void add_detail(const Op& op, const void* tail = nullptr, size_t tail_bytes = 0) {
+    std::byte* room = add(Need::details, op, tail_bytes);
+    if (room != nullptr && tail_bytes > 0) std::memcpy(room, tail, tail_bytes);
   }
 
-  template <class T>
-  void add(const T& op) {
-    if (!keeps(Need::work_list)) return;
-    // This memory was last read by the writing thread, on another core.
-    __builtin_prefetch(reinterpret_cast<const void*>(handle_bits(ops.data() + ops.size()) + 256), 1);
-    ops.emplace_back(op);
+  template <class Visitor>
+  void for_each(const Visitor& visitor) const {
+    for (size_t at = 0; at < size_;) {
+      const auto& header = *reinterpret_cast<const Header*>(&bytes_[at]);
+      op::All::visit(header.type, &bytes_[at + sizeof header], visitor);
+      at += header.size;
+    }
   }
-  Span add_words(const void* data, size_t count);
-  Span add_text(std::string_view name);
-  uint32_t add_set(VkDescriptorSet set);
+  size_t size() const { return size_; }
 
-  std::span<const uint32_t> words_of(Span span) const { return std::span(words).subspan(span.first, span.count); }
-  std::string_view text_of(Span span) const { return std::string_view(text).substr(span.first, span.count); }
-  Sizes sizes() const {
-    return {ops.size(), words.size(), text.size(), sets.size(), pushed.size(), attachments.size()};
-  }
-
-  std::vector<Op> ops;
-  std::vector<uint32_t> words;
-  std::string text;
-  std::vector<VkDescriptorSet> sets;
-  std::vector<PushedDescriptor> pushed;
-  std::vector<trace::Attachment> attachments;  ///< Their views are object ids.
   trace::WorkCounts unlisted{};
 
  private:
-  size_t bytes() const {
-    return ops.capacity() * sizeof(Op) + words.capacity() * sizeof(uint32_t) + text.capacity() +
-           sets.capacity() * sizeof(uint64_t) + pushed.capacity() * sizeof(PushedDescriptor) +
-           attachments.capacity() * sizeof(trace::Attachment);
-  }
-  void recharge();
+  struct Header {
+    uint32_t type;
+    uint32_t size;
+  };
+  /// Always left free, for the two ops that say what was dropped.
+  static constexpr size_t kMarkerBytes = 16;
+  static constexpr size_t kSpareBytes = 2 * kMarkerBytes;
 
+  template <class Op>
+  std::byte* put(const Op& op, size_t size) {
+    static_assert(std::is_trivially_copyable_v<Op>);
+    std::byte* const at = &bytes_[std::exchange(size_, size_ + size)];
+    // This memory was last read by the worker, on another core.
+    __builtin_prefetch(reinterpret_cast<const void*>(handle_bits(at) + 384), 1);
+    new (at) Header{op::All::index_of<Op>(), static_cast<uint32_t>(size)};
+    return reinterpret_cast<std::byte*>(new (at + sizeof(Header)) Op(op) + 1);
+  }
+  bool grow(Need need, size_t more);
+  void reallocate(size_t capacity);
+
+  std::unique_ptr<std::byte[]> bytes_;
+  size_t size_ = 0;
+  size_t capacity_ = 0;
   Need least_need_ = Need::details;
   Charge charge_;
 };

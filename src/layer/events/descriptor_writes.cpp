@@ -26,7 +26,6 @@ Form form_of(uint32_t type) {
   }
 }
 
-/// A template's data need not be aligned.
 template <class T>
 T load(const std::byte* data) {
   std::array<T, 1> value{};
@@ -34,14 +33,13 @@ T load(const std::byte* data) {
   return value[0];
 }
 
-template <class T>
-DescriptorUpdate over(const VkWriteDescriptorSet& write, const T* array) {
-  return {write.dstBinding,
-          write.dstArrayElement,
-          write.descriptorCount,
-          static_cast<uint32_t>(write.descriptorType),
-          reinterpret_cast<const std::byte*>(array),
-          sizeof(std::array<T, 1>)};
+DescriptorUpdate update_at(uint32_t binding, uint32_t element, uint32_t count, uint32_t type, const void* data, size_t stride) {
+  return {{binding, in_descriptors(type, element), in_descriptors(type, count), data == nullptr ? UINT32_MAX : type},
+          static_cast<const std::byte*>(data), stride};
+}
+
+DescriptorUpdate over(const VkWriteDescriptorSet& write, const void* array) {
+  return update_at(write.dstBinding, write.dstArrayElement, write.descriptorCount, write.descriptorType, array, descriptor_bytes(write.descriptorType));
 }
 
 }  // namespace
@@ -54,7 +52,7 @@ DescriptorUpdate update_of(const VkWriteDescriptorSet& write) {
     case Form::inline_bytes: {
       const auto* block = find_in_chain<VkWriteDescriptorSetInlineUniformBlock>(
           write.pNext, VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET_INLINE_UNIFORM_BLOCK);
-      return over(write, block == nullptr ? nullptr : static_cast<const std::array<char, 4>*>(block->pData));
+      return over(write, block == nullptr ? nullptr : block->pData);
     }
     case Form::acceleration_structure: {
       const auto* structures = find_in_chain<VkWriteDescriptorSetAccelerationStructureKHR>(
@@ -63,21 +61,17 @@ DescriptorUpdate update_of(const VkWriteDescriptorSet& write) {
     }
     case Form::unknown: break;
   }
-  return over<char>(write, nullptr);
+  return over(write, nullptr);
 }
 
 DescriptorUpdate update_of(const VkDescriptorUpdateTemplateEntry& entry, const void* data) {
-  return {entry.dstBinding,
-          entry.dstArrayElement,
-          entry.descriptorCount,
-          static_cast<uint32_t>(entry.descriptorType),
-          static_cast<const std::byte*>(data) + entry.offset,
-          form_of(entry.descriptorType) == Form::inline_bytes ? 4 : entry.stride};
+  return update_at(entry.dstBinding, entry.dstArrayElement, entry.descriptorCount, entry.descriptorType,
+                   static_cast<const std::byte*>(data) + entry.offset, form_of(entry.descriptorType) == Form::inline_bytes ? 4 : entry.stride);
 }
 
 Descriptor read_descriptor(uint32_t type, const std::byte* data, const ResourceIds& resources) {
   Descriptor descriptor{.missing = Unavailable::none, .type = type};
-  switch (data == nullptr ? Form::unknown : form_of(type)) {
+  switch (form_of(type)) {
     case Form::image: {
       const auto info = load<VkDescriptorImageInfo>(data);
       if (type == VK_DESCRIPTOR_TYPE_SAMPLER || type == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER) {

@@ -1,28 +1,41 @@
 #pragma once
 
-// What the program's threads tell the writing thread.
+// What the program's threads tell the worker. Each event owns what it carries, and is handed over whole.
 
 #include <variant>
 
 #include "layer/events/pipelines.hpp"
 #include "layer/events/submission.hpp"
+#include "trace/findings.hpp"
 
 namespace wr::layer::event {
 
+/// One of the program's objects. Hooks log these as they are, and the worker finds what they stood for at that point.
+struct Handle {
+  DeviceId device;
+  VkObjectType type;
+  uint64_t bits;
+};
+
 struct DeviceCreated {
-  ObjectId id;
+  DeviceId id;
   std::unique_ptr<trace::Device> device;
 };
+struct DeviceDestroyed {
+  DeviceId id;
+};
+
 struct DeviceLost {
-  ObjectId id;
+  DeviceId id;
   std::unique_ptr<trace::DeviceLoss> loss;
 };
 struct QueueCreated {
   ObjectId id;
-  ObjectId device;
+  DeviceId device;
   trace::Queue queue;
 };
 struct ResourceCreated {
+  Handle handle;
   std::unique_ptr<trace::Resource> resource;  ///< Its parent is an object id.
   Charge charge;
 };
@@ -35,7 +48,19 @@ struct ShaderCreated {
   std::string code;
   Charge charge;
 };
+/// A null layout says that the handle was destroyed.
+struct SetLayoutChanged {
+  Handle handle;
+  std::shared_ptr<const SetLayout> layout;
+};
+
+/// The budget had no room for some writes to descriptor sets, or even for their allocations and frees.
+struct DescriptorsLost {
+  bool lifetimes;
+};
+
 struct PipelineCreated {
+  Handle handle;
   ObjectId id;
   std::shared_ptr<const PipelineInfo> info;
 };
@@ -73,6 +98,6 @@ struct Message {
 
 using Event = std::variant<Submitted, trace::FrameEnd, trace::HostSpan, DeviceCreated, DeviceLost, QueueCreated,
                            ResourceCreated, AddressKnown, ShaderCreated, PipelineCreated, Named, Destroyed, Gap,
-                           LabelsChanged, std::unique_ptr<Message>>;
+                           LabelsChanged, SetLayoutChanged, DescriptorsLost, DeviceDestroyed, std::unique_ptr<Message>>;
 
 }  // namespace wr::layer::event

@@ -1,5 +1,8 @@
 #pragma once
 
+// Debug labels and generated scopes. Copies of a LabelStack share and own their labels, and may go to any thread.
+// A ScopePath belongs to the thread that walks a command buffer.
+
 #include <memory>
 #include <string>
 #include <vector>

@@ -7,17 +7,23 @@
 #include "trace/codec.hpp"
 
 namespace wr::layer {
+namespace {
+
+template <class Layout>
+std::shared_ptr<const Layout> charged(Layout layout, size_t entries, Budget& budget) {
+  constexpr size_t kBytesPerEntry = 64;
+  layout.charge = Charge::lasting(budget);
+  if (!layout.charge.try_add(Need::objects, 2 * sizeof layout + entries * kBytesPerEntry)) return nullptr;
+  return std::make_shared<const Layout>(std::move(layout));
+}
+
+}  // namespace
 
 const trace::Binding* SetLayout::find(uint32_t binding) const {
   const std::vector<trace::Binding>& all = record.bindings;
   if (binding < all.size() && all[binding].binding == binding) return &all[binding];
   const auto found = std::ranges::lower_bound(all, binding, {}, &trace::Binding::binding);
   return found == all.end() || found->binding != binding ? nullptr : &*found;
-}
-
-std::optional<uint32_t> SetLayout::place(uint32_t binding, uint32_t element) const {
-  const trace::Binding* found = find(binding);
-  return found == nullptr ? std::nullopt : std::optional(found->first + in_descriptors(found->type, element));
 }
 
 bool SetLayout::has_variable_count() const {
@@ -32,16 +38,7 @@ bool PipelineLayout::compatible(const PipelineLayout& other, uint32_t set) const
   return sets[set] == nullptr || other.sets[set] == nullptr || sets[set]->shape == other.sets[set]->shape;
 }
 
-template <class Layout>
-const Layout* Layouts::keep(std::unordered_map<ContentId, Layout>& kept, const std::string& key, Layout layout) {
-  const ContentId id = content_id(key);
-  const std::lock_guard lock(mutex_);
-  if (const auto found = kept.find(id); found != kept.end()) return &found->second;
-  if (!charge_.try_add(Need::details, sizeof layout + 8 * key.size())) return nullptr;
-  return &kept.emplace(id, std::move(layout)).first->second;
-}
-
-const SetLayout* Layouts::intern(const VkDescriptorSetLayoutCreateInfo& info, const ResourceIds& resources) {
+std::shared_ptr<const SetLayout> make_layout(const VkDescriptorSetLayoutCreateInfo& info, const ResourceIds& resources, Budget& budget) {
   const auto* flags = find_in_chain<VkDescriptorSetLayoutBindingFlagsCreateInfo>(
       info.pNext, VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_BINDING_FLAGS_CREATE_INFO);
   std::vector<uint32_t> order(info.bindingCount);
@@ -49,7 +46,6 @@ const SetLayout* Layouts::intern(const VkDescriptorSetLayoutCreateInfo& info, co
   std::ranges::sort(order, {}, [&info](uint32_t index) { return info.pBindings[index].binding; });
 
   SetLayout layout;
-  std::string samplers;
   for (const uint32_t index : order) {
     const VkDescriptorSetLayoutBinding& binding = info.pBindings[index];
     const uint32_t type = binding.descriptorType;
@@ -61,20 +57,19 @@ const SetLayout* Layouts::intern(const VkDescriptorSetLayoutCreateInfo& info, co
     if (type == VK_DESCRIPTOR_TYPE_SAMPLER || type == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER) {
       uint32_t place = layout.descriptors;
       for (VkSampler sampler : array_of(binding.pImmutableSamplers, count)) {
-        samplers += trace::encode(std::array<uint64_t, 2>{place, resources.of(sampler)});
         layout.immutable_samplers[place++] = resources.of(sampler);
       }
     }
     layout.descriptors += count;
     layout.dynamic_offsets += is_dynamic(type) ? count : 0;
   }
-  const std::string shape = trace::encode(layout.record) + trace::encode(info.flags);
-  layout.shape = content_id(shape);
-  return keep(set_layouts_, shape + samplers, std::move(layout));
+  layout.shape = content_id(trace::encode(layout.record) + trace::encode(info.flags));
+  const size_t entries = layout.record.bindings.size() + layout.immutable_samplers.size();
+  return charged(std::move(layout), entries, budget);
 }
 
-const PipelineLayout* Layouts::intern(std::vector<const SetLayout*> sets, std::span<const VkPushConstantRange> ranges,
-                                      bool independent_sets) {
+std::shared_ptr<const PipelineLayout> make_layout(std::vector<std::shared_ptr<const SetLayout>> sets,
+     std::span<const VkPushConstantRange> ranges, bool independent_sets, Budget& budget) {
   PipelineLayout layout{.sets = std::move(sets), .independent_sets = independent_sets};
   std::vector<std::array<uint32_t, 3>> sorted;
   for (const VkPushConstantRange& range : ranges) {
@@ -84,13 +79,12 @@ const PipelineLayout* Layouts::intern(std::vector<const SetLayout*> sets, std::s
   std::ranges::sort(sorted);
   std::string prefix = trace::encode(sorted);
   layout.push_ranges = content_id(prefix);
-  std::string key = prefix + trace::encode(independent_sets);
-  for (const SetLayout* set : layout.sets) {
+  for (const auto& set : layout.sets) {
     prefix += trace::encode(set == nullptr ? ContentId{} : set->shape);
     layout.prefixes.push_back(content_id(prefix));
-    key += trace::encode(handle_bits(set));
   }
-  return keep(pipeline_layouts_, key, std::move(layout));
+  const size_t entries = layout.sets.size();
+  return charged(std::move(layout), entries, budget);
 }
 
 }  // namespace wr::layer

@@ -1,9 +1,12 @@
 #pragma once
 
+// Descriptor set layouts and pipeline layouts. A program may destroy one that its pipelines, sets and command buffers
+// still depend on, so each of those shares in owning it. Any thread may read one.
+
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
-#include <unordered_map>
 
 #include "layer/base/budget.hpp"
 #include "layer/events/resource_ids.hpp"
@@ -27,42 +30,28 @@ struct SetLayout {
   uint32_t descriptors = 0;
   uint32_t dynamic_offsets = 0;
   std::map<uint32_t, ObjectId> immutable_samplers;  ///< By place in the flat array.
+  Charge charge;
+  mutable trace::BlobId blob = 0;  ///< For the worker alone.
 
   const trace::Binding* find(uint32_t binding) const;
-  /// In the flat array, where a write that runs past its binding rolls over into the next by itself.
-  std::optional<uint32_t> place(uint32_t binding, uint32_t element) const;
   bool has_variable_count() const;
 };
 
 struct PipelineLayout {
-  std::vector<const SetLayout*> sets;  ///< Null where a library leaves one open.
+  std::vector<std::shared_ptr<const SetLayout>> sets;  ///< Null where a library leaves one open.
   std::vector<ContentId> prefixes;     ///< Equal where two layouts are compatible for that set.
   ContentId push_ranges;
   uint32_t push_bytes = 0;
   bool independent_sets = false;
+  Charge charge;
 
-  const SetLayout* set(uint32_t index) const { return index < sets.size() ? sets[index] : nullptr; }
+  const SetLayout* set(uint32_t index) const { return index < sets.size() ? sets[index].get() : nullptr; }
   bool compatible(const PipelineLayout& other, uint32_t set) const;
 };
 
-/// Keeps one of each distinct layout for good, since a program may destroy a layout that its pipelines, sets and
-/// command buffers still stand on. Returns null when the budget is full.
-class Layouts {
- public:
-  explicit Layouts(Budget& budget) : charge_(budget) {}
-
-  const SetLayout* intern(const VkDescriptorSetLayoutCreateInfo& info, const ResourceIds& resources);
-  const PipelineLayout* intern(std::vector<const SetLayout*> sets, std::span<const VkPushConstantRange> ranges,
-                               bool independent_sets);
-
- private:
-  template <class Layout>
-  const Layout* keep(std::unordered_map<ContentId, Layout>& kept, const std::string& key, Layout layout);
-
-  std::mutex mutex_;
-  Charge charge_;
-  std::unordered_map<ContentId, SetLayout> set_layouts_;
-  std::unordered_map<ContentId, PipelineLayout> pipeline_layouts_;
-};
+// These return null when the budget is full.
+std::shared_ptr<const SetLayout> make_layout(const VkDescriptorSetLayoutCreateInfo& info, const ResourceIds& resources, Budget& budget);
+std::shared_ptr<const PipelineLayout> make_layout(std::vector<std::shared_ptr<const SetLayout>> sets,
+     std::span<const VkPushConstantRange> ranges, bool independent_sets, Budget& budget);
 
 }  // namespace wr::layer

@@ -1,5 +1,7 @@
 #pragma once
 
+// Holds names against the patterns that the user gave. Any thread may use it, and it owns nothing.
+
 #include <cstdint>
 #include <string>
 
@@ -15,7 +17,6 @@ struct Matches {
   Matches operator|(const Matches& other) const { return {selectors | other.selectors, dumps | other.dumps}; }
 };
 
-/// Holds names against the patterns that the user gave.
 class Matcher {
  public:
   explicit Matcher(const trace::Settings& settings) : settings_(settings) {

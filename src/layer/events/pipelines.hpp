@@ -1,5 +1,8 @@
 #pragma once
 
+// Pipelines and shader objects. A PipelineInfo never changes, and the program's threads and the worker share in
+// owning it. The device's table owns each PipelineObject, which any thread may use.
+
 #include <array>
 #include <bit>
 #include <memory>
@@ -13,7 +16,7 @@ namespace wr::layer {
 /// A pipeline, a library or a shader object. It owns all that it needs, since its parts may be destroyed before it.
 struct PipelineInfo {
   trace::Pipeline record;  ///< With no debug name.
-  const PipelineLayout* layout = nullptr;
+  std::shared_ptr<const PipelineLayout> layout;
   Unavailable no_layout = Unavailable::budget;  ///< Why, if that is null.
   /// A dynamic value's words only give its length, and none means any.
   std::vector<trace::GraphicsValue> graphics;

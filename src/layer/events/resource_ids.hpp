@@ -1,5 +1,8 @@
 #pragma once
 
+// The ids of a device's resources, by handle. What each one is, only the worker needs to know. The program's threads
+// share one of these, and the worker keeps its own in step with the events.
+
 #include <vulkan/vulkan_core.h>
 
 #include "layer/base/handle_map.hpp"
@@ -7,7 +10,6 @@
 
 namespace wr::layer {
 
-/// The ids of a device's resources. What each one is, only the thread that writes the capture needs to know.
 class ResourceIds {
  public:
   ObjectId of(VkBuffer handle) const { return find(VK_OBJECT_TYPE_BUFFER, handle_bits(handle)); }

@@ -1,5 +1,8 @@
 #pragma once
 
+// Where a submission's results arrive. The program's threads and the worker both poll it, and neither calls Vulkan
+// to do so. It owns the host's copy of the results.
+
 #include <atomic>
 #include <mutex>
 #include <optional>
@@ -12,8 +15,6 @@
 
 namespace wr::layer {
 
-/// Where a submission's results arrive. The program's threads and the writing thread both harvest it, and neither
-/// calls Vulkan or waits for the GPU to do so.
 class Results {
  public:
   enum class Fate : uint8_t { submitting, accepted, refused };

@@ -41,7 +41,7 @@ Completion::Seen Completion::saw(const HostSignal& signal) {
       return overlaps;
     });
   }
-  if (!latest || latest->serial <= latest->queue->finished()) return Seen::nothing_new;
+  if (!latest || latest->serial <= latest->queue->awaited()) return Seen::nothing_new;
   for (Queue* queue : queues_.all()) {
     const bool reached = queue == latest->queue && latest->serial >= queue->last_work();
     if (!reached && !queue->work_finished()) return Seen::some_work;

@@ -1,5 +1,8 @@
 #pragma once
 
+// Learns from the program's own waits and polls which submissions have finished. Any thread may call it.
+// It owns only its tables, and never touches the program's fences, semaphores, queries or events.
+
 #include <deque>
 #include <unordered_map>
 
@@ -8,7 +11,13 @@
 
 namespace wr::layer {
 
-/// Learns from the program's own waits and polls which submissions have finished. It never touches their objects.
+/// Queries of one pool, or an event, that a command buffer sets. A program may wait for its work through them.
+struct HostSignal {
+  uint64_t object = 0;
+  uint32_t first = 0;
+  uint32_t last = 0;
+};
+
 class Completion {
  public:
   explicit Completion(const ObjectMap<VkQueue, Queue>& queues) : queues_(queues) {}

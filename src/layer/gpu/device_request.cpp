@@ -1,6 +1,7 @@
 #include "layer/gpu/device_request.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace wr::layer {
 namespace {
@@ -22,8 +23,8 @@ constexpr std::array kUntrackedExtensions{"VK_AMDX_shader_enqueue",
 }  // namespace
 
 DeviceRequest::DeviceRequest(const InstanceLink& instance, VkPhysicalDevice physical, const VkDeviceCreateInfo& given,
-                             bool with_additions)
-    : info(given), instance_(instance), physical_(physical) {
+                             const trace::Settings& settings, bool with_additions)
+    : info(given), instance_(instance), physical_(physical), may_add_(with_additions) {
   const OwnCalls own;
   const auto enabled = array_of(given.ppEnabledExtensionNames, given.enabledExtensionCount);
   extensions_.assign(enabled.begin(), enabled.end());
@@ -33,14 +34,7 @@ DeviceRequest::DeviceRequest(const InstanceLink& instance, VkPhysicalDevice phys
   instance.extensions(physical, nullptr, &count, offered_.data());
 
   describe();
-  const trace::Settings& settings = instance.profiler->settings;
-  if (with_additions) add_wishes(settings);
-  info.enabledExtensionCount = static_cast<uint32_t>(extensions_.size());
-  info.ppEnabledExtensionNames = extensions_.data();
-  record.calibrated = driver.calibration;
-  if (settings.statistics)
-    record.statistics = driver.pipeline_statistics ? Unavailable::none : Unavailable::unsupported;
-  if (settings.breadcrumbs) record.breadcrumbs = driver.buffer_markers ? Unavailable::none : Unavailable::unsupported;
+  add_for_every_capture(settings);
 }
 
 bool DeviceRequest::offers(std::string_view extension) const {
@@ -106,51 +100,39 @@ void DeviceRequest::describe() {
   driver.device_group = group != nullptr && group->physicalDeviceCount > 1;
   driver.queries_need_graphics_pipeline =
       std::string_view(basic.deviceName).starts_with("llvmpipe") && std::string_view(named.driverInfo) < "Mesa 23.1";
+  // A driver that runs on the processor keeps an object for each query and each command.
+  driver.bytes_per_query = basic.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU ? 1024 : 64;
   driver.descriptor_buffers = enables(VK_EXT_DESCRIPTOR_BUFFER_EXTENSION_NAME);
 }
 
-bool DeviceRequest::enable(const char* extension, std::initializer_list<std::string_view> commands) {
-  if (enables(extension)) return true;
-  if (!offers(extension)) return false;
+Unavailable DeviceRequest::enable(const char* extension, std::initializer_list<std::string_view> commands) {
+  if (enables(extension)) return Unavailable::none;
+  if (!may_add_ || !offers(extension)) return Unavailable::unsupported;
   extensions_.push_back(extension);
+  info.enabledExtensionCount = static_cast<uint32_t>(extensions_.size());
+  info.ppEnabledExtensionNames = extensions_.data();
   hidden_commands.insert(hidden_commands.end(), commands);
-  return changed_ = true;
+  changed_ = true;
+  return Unavailable::none;
 }
 
-template <class Features>
-bool DeviceRequest::enable_feature(const char* extension, Features& own, VkBool32 Features::*feature,
-                                   std::initializer_list<std::string_view> commands) {
-  if (!offers(extension)) return false;
-  Features supported{own.sType};
-  VkPhysicalDeviceFeatures2 all{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, &supported};
-  instance_.features2(physical_, &all);
-  if (supported.*feature == VK_FALSE) return false;
-  const auto* given = find_in_chain<Features>(info.pNext, own.sType);
-  if (given == nullptr || given->*feature == VK_FALSE) {
-    Features* changed = given == nullptr ? &own : chains_.own<Features>(info.pNext, own.sType);
-    if (changed == nullptr) return false;
-    if (given == nullptr) own.pNext = const_cast<void*>(std::exchange(info.pNext, &own));
-    changed->*feature = VK_TRUE;
-    changed_ = true;
-  }
-  return enable(extension, commands);
-}
-
-bool DeviceRequest::enable_statistics() {
-  instance_.features(physical_, &features_);
-  if (features_.pipelineStatisticsQuery == VK_FALSE) return false;
+Unavailable DeviceRequest::enable(VkBool32 VkPhysicalDeviceFeatures::*feature) {
+  VkPhysicalDeviceFeatures supported{};
+  instance_.features(physical_, &supported);
+  if (!may_add_ || supported.*feature == VK_FALSE) return Unavailable::unsupported;
   constexpr auto kType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2;
   if (const auto* given = find_in_chain<VkPhysicalDeviceFeatures2>(info.pNext, kType)) {
-    if (given->features.pipelineStatisticsQuery != VK_FALSE) return true;
+    if (given->features.*feature != VK_FALSE) return Unavailable::none;
     auto* changed = chains_.own<VkPhysicalDeviceFeatures2>(info.pNext, kType);
-    if (changed == nullptr) return false;
-    changed->features.pipelineStatisticsQuery = VK_TRUE;
+    if (changed == nullptr) return Unavailable::untracked;
+    changed->features.*feature = VK_TRUE;
   } else {
-    features_ = info.pEnabledFeatures != nullptr ? *info.pEnabledFeatures : VkPhysicalDeviceFeatures{};
-    features_.pipelineStatisticsQuery = VK_TRUE;
+    if (info.pEnabledFeatures != nullptr) features_ = *info.pEnabledFeatures;
+    features_.*feature = VK_TRUE;
     info.pEnabledFeatures = &features_;
   }
-  return changed_ = true;
+  changed_ = true;
+  return Unavailable::none;
 }
 
 bool DeviceRequest::can_calibrate() const {
@@ -164,21 +146,20 @@ bool DeviceRequest::can_calibrate() const {
          std::ranges::count(domains, VK_TIME_DOMAIN_CLOCK_MONOTONIC_EXT) > 0;
 }
 
-void DeviceRequest::add_wishes(const trace::Settings& settings) {
-  driver.pipeline_statistics = settings.statistics && enable_statistics();
-  driver.buffer_markers = settings.breadcrumbs && enable(VK_AMD_BUFFER_MARKER_EXTENSION_NAME,
-                                                         {"vkCmdWriteBufferMarkerAMD", "vkCmdWriteBufferMarker2AMD"});
-  if (instance_.features2 == nullptr) return;  // The rest depend on it.
-  driver.calibration =
-      can_calibrate() && enable(VK_EXT_CALIBRATED_TIMESTAMPS_EXTENSION_NAME, {"vkGetCalibratedTimestampsEXT"});
-  driver.device_fault = enable_feature(VK_EXT_DEVICE_FAULT_EXTENSION_NAME, faults_,
-                                       &VkPhysicalDeviceFaultFeaturesEXT::deviceFault, {"vkGetDeviceFaultInfoEXT"});
+void DeviceRequest::add_for_every_capture(const trace::Settings& settings) {
+  record.calibrated = driver.calibration =
+      instance_.features2 != nullptr && can_calibrate() &&
+      enable(VK_EXT_CALIBRATED_TIMESTAMPS_EXTENSION_NAME, {"vkGetCalibratedTimestampsEXT"}) == Unavailable::none;
+  driver.device_fault =
+      enable(VK_EXT_DEVICE_FAULT_EXTENSION_NAME, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FAULT_FEATURES_EXT,
+             &VkPhysicalDeviceFaultFeaturesEXT::deviceFault, {"vkGetDeviceFaultInfoEXT"}) == Unavailable::none;
   driver.executable_statistics =
       settings.driver_statistics &&
-      enable_feature(VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME, executables_,
-                     &VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR::pipelineExecutableInfo,
-                     {"vkGetPipelineExecutablePropertiesKHR", "vkGetPipelineExecutableStatisticsKHR",
-                      "vkGetPipelineExecutableInternalRepresentationsKHR"});
+      enable(VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME,
+             VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR,
+             &VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR::pipelineExecutableInfo,
+             {"vkGetPipelineExecutablePropertiesKHR", "vkGetPipelineExecutableStatisticsKHR",
+              "vkGetPipelineExecutableInternalRepresentationsKHR"}) == Unavailable::none;
 }
 
 }  // namespace wr::layer

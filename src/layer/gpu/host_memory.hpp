@@ -1,5 +1,8 @@
 #pragma once
 
+// Mapped memory for results and copies. Any thread may take a slice or let go of one. HostMemory owns the buffers, and
+// a Lease keeps its slice from being used again.
+
 #include <array>
 #include <memory>
 #include <mutex>

@@ -7,20 +7,6 @@ namespace {
 
 constexpr size_t kRemembered = 64;
 
-/// Tells most scripts apart, so that a search need not read them.
-uint64_t digest_of(const InjectedCommands& script) {
-  uint64_t digest = 0;
-  const auto mix = [&digest](const QueryRange& range, uint64_t more) {
-    digest = digest * 31 + reinterpret_cast<uint64_t>(range.pool) + (uint64_t{range.first} << 32) + range.count +
-             (more << 16);
-  };
-  for (const Step& step : script) {
-    if (const auto* reset = std::get_if<step::Reset>(&step)) mix(reset->queries, 0);
-    if (const auto* copy = std::get_if<step::CopyResults>(&step)) mix(copy->queries, copy->to.offset);
-  }
-  return digest;
-}
-
 }  // namespace
 
 VkCommandBuffer InjectedCommandBuffers::allocate() {
@@ -40,7 +26,7 @@ VkCommandBuffer InjectedCommandBuffers::allocate() {
 }
 
 VkCommandBuffer InjectedCommandBuffers::take_any() {
-  const bool worth_keeping = !free_.empty() && !free_.front().script.empty() && free_.size() < kRemembered;
+  const bool worth_keeping = !free_.empty() && !free_.front().steps.empty() && free_.size() < kRemembered;
   VkCommandBuffer handle = free_.empty() || worth_keeping ? allocate() : nullptr;
   if (handle != nullptr || free_.empty()) return handle;
   handle = free_.front().handle;
@@ -48,11 +34,11 @@ VkCommandBuffer InjectedCommandBuffers::take_any() {
   return handle;
 }
 
-InjectedCommandBuffer InjectedCommandBuffers::take(InjectedCommands script, bool lasting) {
+InjectedCommandBuffer InjectedCommandBuffers::take(InjectedCommands steps, bool lasting) {
   const auto oldest = free_.rbegin() + static_cast<ptrdiff_t>(std::min(free_.size(), kRemembered));
-  const uint64_t digest = digest_of(script);
+  const uint64_t digest = steps.digest();
   const auto found = std::find_if(free_.rbegin(), oldest, [&](const InjectedCommandBuffer& kept) {
-    return kept.digest == digest && kept.script == script;
+    return kept.digest == digest && kept.steps == steps;
   });
   if (lasting && found != oldest) {
     InjectedCommandBuffer recorded = std::move(*found);
@@ -64,9 +50,9 @@ InjectedCommandBuffer InjectedCommandBuffers::take(InjectedCommands script, bool
   if (handle == nullptr) return {};
   const VkCommandBufferBeginInfo begin{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
   if (driver_.BeginCommandBuffer(handle, &begin) == VK_SUCCESS) {
-    play(script, driver_, handle);
+    steps.record(driver_, handle);
     if (driver_.EndCommandBuffer(handle) == VK_SUCCESS)
-      return {handle, lasting ? std::move(script) : InjectedCommands{}, digest};
+      return {handle, lasting ? std::move(steps) : InjectedCommands{}, digest};
   }
   // After a failure, layers and drivers disagree about its state.
   driver_.FreeCommandBuffers(driver_.device, pool_, 1, &handle);

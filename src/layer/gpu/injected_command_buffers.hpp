@@ -1,5 +1,8 @@
 #pragma once
 
+// The layer's command buffers for one queue. They belong to the thread that holds that queue's turn.
+// It owns their pool, and those that are not in flight.
+
 #include <deque>
 
 #include "layer/gpu/injected_commands.hpp"
@@ -8,19 +11,19 @@ namespace wr::layer {
 
 struct InjectedCommandBuffer {
   VkCommandBuffer handle = nullptr;
-  InjectedCommands script;  ///< What it holds, if it may be submitted again.
+  InjectedCommands steps;  ///< What it holds, if it may be submitted again.
   uint64_t digest = 0;
 };
 
-/// The layer's command buffers for one queue. In a steady program the same few scripts come round again, and recording
-/// them anew would cost more than all else that the layer does in a submit call.
+/// The layer's command buffers for one queue. In a steady program the same few lists of commands come round again, and
+/// recording them anew would cost more than all else that the layer does in a submit call.
 class InjectedCommandBuffers {
  public:
   InjectedCommandBuffers(const Driver& driver, uint32_t family) : driver_(driver), family_(family) {}
 
   /// Its handle is null if the driver has no memory for it. `lasting` says that all it names lives as long as the
   /// device.
-  InjectedCommandBuffer take(InjectedCommands script, bool lasting);
+  InjectedCommandBuffer take(InjectedCommands steps, bool lasting);
   /// Once the GPU is done with it.
   void give_back(InjectedCommandBuffer buffer) { free_.push_back(std::move(buffer)); }
   bool can_record();

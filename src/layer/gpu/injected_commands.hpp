@@ -1,6 +1,7 @@
 #pragma once
 
-// The commands that the layer puts around the program's, as values that can be compared.
+// The commands that the layer puts around the program's, as values that can be compared, merged and put off.
+// They belong to the submitting thread, and own no Vulkan object.
 
 #include <variant>
 
@@ -12,6 +13,7 @@ struct QueryRange {
   VkQueryPool pool = VK_NULL_HANDLE;
   uint32_t first = 0;
   uint32_t count = 0;
+  uint64_t pool_serial = 0;  ///< A destroyed pool's handle may come again.
   bool operator==(const QueryRange&) const = default;
 };
 
@@ -22,6 +24,14 @@ struct Place {
   VkDeviceSize offset;
   bool operator==(const Place&) const = default;
 };
+struct Access {
+  VkPipelineStageFlags stages;
+  VkAccessFlags kinds;
+  bool operator==(const Access&) const = default;
+};
+inline constexpr Access kTransferRead{VK_PIPELINE_STAGE_TRANSFER_BIT, VK_ACCESS_TRANSFER_READ_BIT};
+inline constexpr Access kTransferWrite{VK_PIPELINE_STAGE_TRANSFER_BIT, VK_ACCESS_TRANSFER_WRITE_BIT};
+
 struct Reset {
   QueryRange queries;
   bool operator==(const Reset&) const = default;
@@ -47,25 +57,52 @@ struct CopyBytes {
   VkDeviceSize size;
   bool operator==(const CopyBytes&) const = default;
 };
-/// After a transfer has written the range. It names no other memory, so it mends none of the program's own hazards.
-struct Publish {
+/// It names one range of the layer's and no other memory, so it mends none of the program's own hazards.
+struct Barrier {
   Place start;
   VkDeviceSize size;
-  VkPipelineStageFlags to;
-  VkAccessFlags used;
-  bool operator==(const Publish&) const = default;
+  Access from;
+  Access to;
+  bool operator==(const Barrier&) const = default;
 };
-struct SetMarker {
-  Place marker;
-  bool operator==(const SetMarker&) const = default;
+struct Fill {
+  Place start;
+  VkDeviceSize size;
+  uint32_t value;
+  bool operator==(const Fill&) const = default;
 };
 
 }  // namespace step
 
-using Step = std::variant<step::Reset, step::Stamp, step::Drain, step::CopyResults, step::CopyBytes, step::Publish,
-                          step::SetMarker>;
-using InjectedCommands = std::vector<Step>;
+/// Steps run in this order, whoever added them and when, so that all the barriers of one phase become one command.
+enum class Phase : uint8_t {
+  reset_own_stamps,
+  closing_stamp,
+  before_copies,
+  copies,
+  after_copies,
+  resets,
+  opening_stamp,
+  before_marker,
+  marker,
+  after_marker,
+};
 
-void play(const InjectedCommands& script, const Driver& driver, VkCommandBuffer commands);
+class InjectedCommands {
+ public:
+  using Step = std::variant<step::Reset, step::Stamp, step::Drain, step::CopyResults, step::CopyBytes, step::Barrier, step::Fill>;
+
+  void add(Phase phase, const Step& step);
+  void append(const InjectedCommands& later);
+  bool empty() const { return steps_.empty(); }
+  bool operator==(const InjectedCommands&) const = default;
+  /// Tells most of them apart, so that a search need not read them.
+  uint64_t digest() const;
+
+  void record(const Driver& driver, VkCommandBuffer commands) const;
+
+ private:
+  std::vector<std::pair<Phase, Step>> steps_;
+};
 
 }  // namespace wr::layer

@@ -1,7 +1,11 @@
 #pragma once
 
+// The layer's query slots. QueryPools owns the Vulkan pools of one device, and any thread may use it. A Queries owns the
+// chunks of one recording, and belongs to the thread that records.
+
 #include <array>
 #include <memory>
+#include <map>
 #include <mutex>
 #include <optional>
 
@@ -17,32 +21,48 @@ VkQueryPipelineStatisticFlags statistic_flags(QueryKind kind);
 /// Of one query's result.
 uint32_t result_words(QueryKind kind);
 
-/// Hands out chunks of query slots. Threads take them from different shelves, so they share no lock.
+/// Hands out chunks of query slots. Threads take them from different shards, so they share no lock.
 class QueryPools {
  public:
-  explicit QueryPools(const Driver& driver) : driver_(driver) {}
+  QueryPools(const Driver& driver, Budget& budget) : driver_(driver), budget_(budget) {}
 
-  static size_t own_shelf();
-  std::optional<QueryRange> take(size_t shelf, QueryKind kind, bool large);
+  static size_t own_shard();
+  Measured<QueryRange> take(size_t shard, QueryKind kind, bool large, Need need);
   /// Calls nothing in Vulkan, so any thread may, even after `destroy`.
-  void give_back(size_t shelf, QueryKind kind, const std::vector<QueryRange>& chunks);
+  void give_back(size_t shard, QueryKind kind, const std::vector<QueryRange>& chunks);
+  /// Destroys the pools that a burst of work has left unused, so that their memory is free for other things again.
+  void trim();
   void destroy();
 
  private:
-  struct alignas(64) Shelf {
+  struct Pool {
+    VkQueryPool handle = VK_NULL_HANDLE;
+    uint32_t in_use = 0;  ///< Chunks.
+    Charge charge;  ///< For the chunks that were ever handed out, since drivers spend memory on a slot once it is written.
+  };
+  struct Chunks {
+    std::vector<QueryRange> free;
+    QueryRange untouched;
+  };
+  struct alignas(64) Shard {
     std::mutex mutex;
-    std::array<std::array<std::vector<QueryRange>, 2>, kQueryKinds> free;
-    std::vector<VkQueryPool> pools;
+    std::array<std::array<Chunks, 2>, kQueryKinds> chunks;
+    std::map<uint64_t, Pool> pools;
   };
 
+  bool add_pool(Shard& shard, QueryKind kind, QueryRange& slots);
+
   const Driver& driver_;
-  std::array<Shelf, 16> shelves_;
+  Budget& budget_;
+  std::atomic<uint64_t> serials_ = 0;
+  std::atomic<uint64_t> unused_bytes_ = 0;  ///< Of the pools that have no slot in use.
+  std::array<Shard, 16> shards_;
 };
 
 /// The slots of one kind that one recording uses.
 class Queries {
  public:
-  Queries(std::shared_ptr<QueryPools> pools, Budget& budget, QueryKind kind, Need need = Need::work_times,
+  Queries(std::shared_ptr<QueryPools> pools, QueryKind kind, Need need = Need::work_times,
           uint32_t expected = 0);
   Queries(const Queries&) = delete;
   Queries& operator=(const Queries&) = delete;
@@ -54,13 +74,13 @@ class Queries {
   uint32_t results() const { return results_; }
   uint32_t words() const { return results_ * result_words(kind_); }
 
-  void reset(InjectedCommands& script) const;
-  void copy(InjectedCommands& script, step::Place to, VkQueryResultFlags wait = VK_QUERY_RESULT_WAIT_BIT) const;
+  void reset(InjectedCommands& commands, Phase phase = Phase::resets) const;
+  void copy(InjectedCommands& commands, step::Place to, VkQueryResultFlags wait = VK_QUERY_RESULT_WAIT_BIT) const;
 
  private:
   std::shared_ptr<QueryPools> pools_;
   QueryKind kind_;
-  size_t shelf_ = QueryPools::own_shelf();
+  size_t shard_ = QueryPools::own_shard();
   Need need_;
   uint32_t expected_;
   std::vector<QueryRange> chunks_;
@@ -68,7 +88,6 @@ class Queries {
   std::vector<QueryRange> used_;
   std::vector<QueryRange> written_;
   uint32_t results_ = 0;
-  Charge charge_;
 };
 
 }  // namespace wr::layer

@@ -46,6 +46,36 @@ void Queue::submit_fence() {
   driver_.QueueSubmit(handle, 0, nullptr, fence) == VK_SUCCESS ? confirm_launch() : cancel_launch();
 }
 
+void Queue::submit_postponed() {
+  if (postponed.commands().empty()) return;
+  const OwnCalls own;
+  InjectedCommandBuffer buffer = commands.take(postponed.commands(), true);
+  VkCommandBuffer readback = buffer.handle;
+  if (readback == nullptr) return give_up_postponed(Unavailable::allocation_failed);
+  InFlightSubmission flight;
+  flight.own_commands.push_back(std::move(buffer));
+  const uint64_t serial = launch(std::move(flight), false);
+  const VkSubmitInfo info{
+      .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &readback};
+  if (driver_.QueueSubmit(handle, 1, &info, VK_NULL_HANDLE) == VK_SUCCESS) return carry_postponed(serial);
+  cancel_launch();
+  give_up_postponed(Unavailable::submit_failed);
+}
+
+void Queue::carry_postponed(uint64_t serial) {
+  const std::lock_guard lock(mutex_);
+  for (const uint64_t earlier : postponed.take()) {
+    if (earlier >= flights_.front().serial) flights_[earlier - flights_.front().serial].readback_serial = serial;
+  }
+}
+
+void Queue::give_up_postponed(Unavailable why) {
+  const std::lock_guard lock(mutex_);
+  for (const uint64_t earlier : postponed.take()) {
+    if (earlier >= flights_.front().serial) flights_[earlier - flights_.front().serial].results->abandon(why);
+  }
+}
+
 void Queue::finish_locked(uint64_t serial, Proof proof) {
   finished_ = std::max(finished_.load(), serial);
   if (proof == Proof::fence) retirable_ = std::max(retirable_.load(), serial);
@@ -58,6 +88,7 @@ void Queue::finish_locked(uint64_t serial, Proof proof) {
 
 void Queue::finish_through(uint64_t serial, Proof proof) {
   const std::lock_guard lock(mutex_);
+  awaited_ = std::max(awaited_.load(), serial);
   finish_locked(serial, proof);
 }
 
@@ -99,7 +130,11 @@ void Queue::recycle() {
   finish_locked(finished_, Proof::semaphore);
   const uint64_t done =
       std::min({retirable_.load(), harvested_, unpolled_.empty() ? UINT64_MAX : unpolled_.front() - 1});
-  for (; !flights_.empty() && flights_.front().serial <= done; flights_.pop_front()) reclaim(flights_.front());
+  for (; !flights_.empty() && std::max(flights_.front().serial, flights_.front().readback_serial) <= done;
+       flights_.pop_front()) {
+    reclaim(flights_.front());
+    recycled_ = flights_.front().serial;
+  }
 }
 
 void Queue::abandon(Unavailable why) {

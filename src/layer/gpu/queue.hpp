@@ -1,15 +1,22 @@
 #pragma once
 
+// One of the program's queues. It owns its submissions in flight, and the layer's command buffers, fences and readback
+// memory for them. What is not marked otherwise is for the thread that holds `turn`.
+
 #include <deque>
 
 #include "layer/events/submission.hpp"
+#include "layer/gpu/host_memory.hpp"
 #include "layer/gpu/injected_command_buffers.hpp"
+#include "layer/gpu/postponed_readback.hpp"
+#include "layer/gpu/queries.hpp"
 
 namespace wr::layer {
 
 /// All that a submission holds on to until it is known to have left the GPU.
 struct InFlightSubmission {
   uint64_t serial = 0;
+  uint64_t readback_serial = 0;  ///< Of a later submission that copies its results, and so uses its memory.
   std::shared_ptr<Results> results;
   std::vector<std::shared_ptr<const Recording>> recordings;
   std::vector<InjectedCommandBuffer> own_commands;
@@ -19,8 +26,6 @@ struct InFlightSubmission {
   Charge charge;
 };
 
-/// A queue's submissions in flight, and the layer's own command buffers and fences for them.
-/// What is not marked otherwise is for the thread that holds `turn`.
 class Queue {
  public:
   /// A semaphore may be signalled before the layer's commands at the end of its batch have run.
@@ -44,12 +49,20 @@ class Queue {
   uint64_t unfenced() const { return launched_ - std::max(last_own_fence_, retirable_.load()); }
   /// Adds an empty submission, for a program whose own fences the layer never hears of again.
   void submit_fence();
+  /// Submits the postponed readback by itself, before the program waits for the queue or presents.
+  void submit_postponed();
+  /// The submission of this serial holds the readback that was postponed.
+  void carry_postponed(uint64_t serial);
+  void give_up_postponed(Unavailable why);
   /// Frees what finished submissions held.
   void recycle();
+  bool may_recycle() const { return recycled_ < std::max(retirable_.load(), last_own_fence_); }
 
   // For any thread.
   uint64_t launched() const { return launched_; }
   uint64_t finished() const { return finished_; }
+  /// What the program itself has seen finished. The layer may know of more.
+  uint64_t awaited() const { return awaited_; }
   uint64_t last_work() const { return last_work_; }
   void finish_through(uint64_t serial, Proof proof);
   bool work_finished();
@@ -64,6 +77,7 @@ class Queue {
   const uint32_t family;
   OpenLabels labels;
   InjectedCommandBuffers commands;
+  PostponedReadback postponed;
   /// A slice stays with one queue, so that reusing it needs no dependency on another.
   const std::shared_ptr<HostMemory> readback;
   /// Held for a submit call or a label. Only on a queue that the driver synchronizes can two threads meet here.
@@ -78,6 +92,7 @@ class Queue {
   std::vector<VkFence> fences_;
   std::vector<VkFence> free_fences_;
   uint64_t last_own_fence_ = 0;
+  uint64_t recycled_ = 0;  ///< The serial of the last submission that was freed.
 
   std::mutex mutex_;
   std::deque<InFlightSubmission> flights_;
@@ -85,6 +100,7 @@ class Queue {
   std::atomic<uint64_t> launched_ = 0;
   std::atomic<uint64_t> last_work_ = 0;
   std::atomic<uint64_t> finished_ = 0;
+  std::atomic<uint64_t> awaited_ = 0;
   std::atomic<uint64_t> retirable_ = 0;
   uint64_t harvested_ = 0;
 };

@@ -30,18 +30,15 @@ BindPoints points_of(VkShaderStageFlags stages) {
 }
 
 void bind_pipeline(CommandBufferTracker& tracker, VkPipelineBindPoint point, VkPipeline pipeline) {
-  if (const auto kind = kind_of(point)) tracker.bind_pipeline(*kind, tracker.device().objects.pipelines.find(pipeline));
+  if (const auto kind = kind_of(point)) tracker.bind_pipeline(*kind, handle_bits(pipeline));
 }
 
 /// Which of the pipeline's groups runs is not followed.
-void bind_shader_group(CommandBufferTracker& tracker) { tracker.bind_pipeline(PipelineKind::graphics, nullptr); }
+void bind_shader_group(CommandBufferTracker& tracker) { tracker.bind_pipeline(PipelineKind::graphics, kUntracked); }
 
 void bind_shaders(CommandBufferTracker& tracker, uint32_t count, const VkShaderStageFlagBits* stages,
                   const VkShaderEXT* shaders) {
-  for (uint32_t i = 0; i < count; ++i) {
-    VkShaderEXT shader = shaders == nullptr ? VK_NULL_HANDLE : shaders[i];
-    tracker.bind_shader(stages[i], tracker.device().objects.shaders.find(shader), shader == VK_NULL_HANDLE);
-  }
+  for (uint32_t i = 0; i < count; ++i) tracker.bind_shader(stages[i], shaders == nullptr ? VK_NULL_HANDLE : shaders[i]);
 }
 
 template <class Point>
@@ -49,15 +46,13 @@ void bind_sets(CommandBufferTracker& tracker, Point point, VkPipelineLayout hand
                const VkDescriptorSet* sets, uint32_t offset_count, const uint32_t* offsets) {
   const PipelineLayout* layout = tracker.begin_binding(points_of(point), handle);
   if (layout == nullptr) return;
-  CommandLog& log = tracker.recording()->log;
-  std::span<const uint32_t> left = array_of(offsets, offset_count);
-  for (uint32_t i = 0; i < count; ++i) {
-    const SetLayout* set = layout->set(first + i);
-    if (set == nullptr || sets[i] == VK_NULL_HANDLE) continue;
-    const size_t own = std::min<size_t>(set->dynamic_offsets, left.size());
-    log.add(op::BindSet{{layout, first + i, points_of(point)}, log.add_set(sets[i]), log.add_words(left.data(), own)});
-    left = left.subspan(own);
-  }
+  const size_t set_bytes = count * sizeof(uint64_t);
+  std::byte* room =
+      tracker.log().add(Need::details, op::BindSets{{layout, first, points_of(point)}, count, offset_count},
+                        set_bytes + offset_count * sizeof(uint32_t));
+  if (room == nullptr) return;
+  for (uint32_t i = 0; i < count; ++i) new (room + i * sizeof(uint64_t)) uint64_t(handle_bits(sets[i]));
+  if (offset_count > 0) std::memcpy(room + set_bytes, offsets, offset_count * sizeof(uint32_t));
 }
 
 void bind_sets2(CommandBufferTracker& tracker, const VkBindDescriptorSetsInfoKHR* info) {
@@ -70,15 +65,12 @@ void push(CommandBufferTracker& tracker, BindPoints points, VkPipelineLayout han
           std::span<const Entry> entries, Data... data) {
   const PipelineLayout* layout = tracker.begin_binding(points, handle);
   if (layout == nullptr || layout->set(set) == nullptr) return;
-  CommandLog& log = tracker.recording()->log;
-  const auto first = static_cast<uint32_t>(log.pushed.size());
   for (const Entry& entry : entries) {
-    for_each_written(update_of(entry, data...), *layout->set(set), tracker.device().objects.resources,
-                     [&log](uint32_t place, const Descriptor& descriptor) {
-                       log.pushed.push_back({place, descriptor});
-                     });
+    const DescriptorUpdate update = update_of(entry, data...);
+    std::byte* room = tracker.log().add(Need::details, op::PushDescriptors{{layout, set, points}, update.head},
+                                        update.head.data_bytes());
+    if (room != nullptr) update.pack(room);
   }
-  log.add(op::PushSet{{layout, set, points}, {first, static_cast<uint32_t>(log.pushed.size()) - first}});
 }
 
 template <class Point>
@@ -94,7 +86,7 @@ void push_set2(CommandBufferTracker& tracker, const VkPushDescriptorSetInfoKHR* 
 void push_template(CommandBufferTracker& tracker, VkDescriptorUpdateTemplate handle, VkPipelineLayout layout,
                    uint32_t set, const void* data) {
   const UpdateTemplate* found = tracker.device().objects.templates.find(handle);
-  if (found == nullptr) return tracker.recording()->log.drop_details(Unavailable::untracked);
+  if (found == nullptr) return tracker.log().drop_details(Unavailable::untracked);
   push(tracker, points_of(found->point), layout, set, std::span(found->entries), data);
 }
 
@@ -105,9 +97,8 @@ void push_template2(CommandBufferTracker& tracker, const VkPushDescriptorSetWith
 void push_constants(CommandBufferTracker& tracker, VkPipelineLayout handle, VkShaderStageFlags stages, uint32_t offset,
                     uint32_t size, const void* values) {
   const PipelineLayout* layout = tracker.begin_binding(points_of(stages), handle);
-  if (layout == nullptr || offset > layout->push_bytes) return;
-  CommandLog& log = tracker.recording()->log;
-  log.add(op::PushConstants{layout, offset / 4, log.add_words(values, size / 4)});
+  if (layout == nullptr) return;
+  tracker.log().add_detail(op::PushConstants{layout, offset / 4, size / 4}, values, size);
 }
 
 void push_constants2(CommandBufferTracker& tracker, const VkPushConstantsInfoKHR* info) {
@@ -116,16 +107,14 @@ void push_constants2(CommandBufferTracker& tracker, const VkPushConstantsInfoKHR
 
 void bind_descriptor_buffers(CommandBufferTracker& tracker, uint32_t count,
                              const VkDescriptorBufferBindingInfoEXT* buffers) {
-  CommandLog* log = tracker.details();
-  if (log == nullptr) return;
-  const Span words{static_cast<uint32_t>(log->words.size()), 3 * count};
-  for (const VkDescriptorBufferBindingInfoEXT& buffer : array_of(buffers, count)) {
-    const auto* usage = find_in_chain<VkBufferUsageFlags2CreateInfoKHR>(
-        buffer.pNext, VK_STRUCTURE_TYPE_BUFFER_USAGE_FLAGS_2_CREATE_INFO_KHR);
-    log->add_words(&buffer.address, 2);
-    log->words.push_back(usage != nullptr ? static_cast<uint32_t>(usage->usage) : buffer.usage);
+  std::byte* room =
+      tracker.log().add(Need::details, op::BindDescriptorBuffers{count}, count * sizeof(op::DescriptorBuffer));
+  for (uint32_t i = 0; room != nullptr && i < count; ++i) {
+    const auto* wide = find_in_chain<VkBufferUsageFlags2CreateInfoKHR>(
+        buffers[i].pNext, VK_STRUCTURE_TYPE_BUFFER_USAGE_FLAGS_2_CREATE_INFO_KHR);
+    new (room + i * sizeof(op::DescriptorBuffer))
+        op::DescriptorBuffer{buffers[i].address, wide != nullptr ? wide->usage : buffers[i].usage};
   }
-  log->add(op::BindDescriptorBuffers{words});
 }
 
 template <class Point>
@@ -133,7 +122,7 @@ void set_buffer_offsets(CommandBufferTracker& tracker, Point point, VkPipelineLa
                         uint32_t count, const uint32_t* buffers, const VkDeviceSize* offsets) {
   const PipelineLayout* layout = tracker.begin_binding(points_of(point), handle);
   for (uint32_t i = 0; layout != nullptr && i < count && layout->set(first + i) != nullptr; ++i) {
-    tracker.recording()->log.add(op::BindBufferSet{{layout, first + i, points_of(point)}, buffers[i], offsets[i]});
+    tracker.log().add_detail(op::BindBufferSet{{layout, first + i, points_of(point)}, buffers[i], offsets[i]});
   }
 }
 
@@ -152,9 +141,7 @@ void bind_embedded_samplers2(CommandBufferTracker& tracker, const VkBindDescript
   bind_embedded_samplers(tracker, info->stageFlags, info->layout, info->set);
 }
 
-void lose_track(CommandBufferTracker& tracker) {
-  if (CommandLog* log = tracker.details()) log->add(op::LoseTrack{});
-}
+void lose_track(CommandBufferTracker& tracker) { tracker.log().add_detail(op::LoseTrack{}); }
 
 }  // namespace
 

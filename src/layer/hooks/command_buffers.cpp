@@ -50,8 +50,7 @@ struct Restart {
   static VkResult hook(VkCommandBuffer handle, Argument argument) {
     const DeviceLink& link = link_of(handle);
     const VkResult result = reinterpret_cast<Command>(link.next[slot])(handle, argument);
-    CommandBufferTracker* tracker =
-        link.device && !link.device->profiler.inherited ? link.device->trackers.find(handle) : nullptr;
+    CommandBufferTracker* tracker = link.followed != nullptr ? link.followed->trackers.find(handle) : nullptr;
     if (tracker == nullptr) return result;
     tracker->reset();
     if constexpr (std::is_pointer_v<Argument>) {
@@ -83,9 +82,16 @@ void wait_events(CommandBufferTracker& tracker) { tracker.barrier(0); }
 struct ExecuteCommands {
   template <class Next>
   void operator()(CommandBufferTracker& tracker, Next next, uint32_t count, const VkCommandBuffer* buffers) const {
-    guarded(tracker, [&] { tracker.before_secondaries(array_of(buffers, count)); });
+    std::vector<std::shared_ptr<Recording>> recordings;
+    guarded(tracker, [&] {
+      for (VkCommandBuffer handle : array_of(buffers, count)) {
+        const CommandBufferTracker* secondary = link_of(handle).followed->trackers.find(handle);
+        if (secondary != nullptr && secondary->recording()) recordings.push_back(secondary->recording());
+      }
+      tracker.before_secondaries(recordings);
+    });
     next(count, buffers);
-    guarded(tracker, [&] { tracker.after_secondaries(array_of(buffers, count)); });
+    guarded(tracker, [&] { tracker.after_secondaries(recordings); });
   }
 };
 
@@ -155,8 +161,8 @@ void query(CommandBufferTracker& tracker, VkQueryPool pool, uint32_t index) {
 
 template <class Info>
 void create_render_pass(Device& device, const Info* info, Allocator, VkRenderPass* handle) {
-  auto pass =
-      std::make_unique<RenderPass>(RenderPass{subpasses_of(*info), Charge(device.profiler.budget, sizeof(RenderPass))});
+  auto pass = std::make_unique<RenderPass>(
+      RenderPass{subpasses_of(*info), Charge::lasting(device.profiler.budget, sizeof(RenderPass))});
   for (const Subpass& subpass : pass->subpasses)
     pass->charge.add(sizeof subpass + subpass.attachments.size() * sizeof(trace::Attachment));
   device.objects.render_passes.put(*handle, std::move(pass));
@@ -169,7 +175,8 @@ void create_framebuffer(Device& device, const VkFramebufferCreateInfo* info, All
   auto framebuffer = std::make_unique<Framebuffer>();
   for (VkImageView view : array_of(info->pAttachments, info->attachmentCount))
     framebuffer->views.push_back(device.objects.resources.of(view));
-  framebuffer->charge = Charge(device.profiler.budget, sizeof(Framebuffer) + info->attachmentCount * sizeof(ObjectId));
+  framebuffer->charge =
+      Charge::lasting(device.profiler.budget, sizeof(Framebuffer) + info->attachmentCount * sizeof(ObjectId));
   device.objects.framebuffers.put(*handle, std::move(framebuffer));
 }
 

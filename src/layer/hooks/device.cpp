@@ -1,11 +1,11 @@
 #include "layer/hooks/device.hpp"
 
-#include "layer/base/thread.hpp"
-
 namespace wr::layer {
 
-Device::Device(Profiler& owner, Driver beneath, trace::Device record) : profiler(owner), driver(std::move(beneath)) {
-  profiler.journal.post(event::DeviceCreated{id, std::make_unique<trace::Device>(std::move(record))});
+Device::Device(Profiler& owner, Driver beneath, trace::Device record, Instruments chosen)
+    : DeviceState(owner, std::move(beneath), std::move(chosen)), profiler(owner) {
+  for (const auto& instrument : instruments) instrument->start(*this);
+  profiler.events.post(event::DeviceCreated{id, std::make_unique<trace::Device>(std::move(record))});
   profiler.add_device();
 }
 
@@ -18,15 +18,16 @@ void Device::destroy() {
     query_pools->destroy();
     host_memory->destroy();
   }
-  for (const ObjectId resource : objects.resources.all()) profiler.journal.post(event::Destroyed{resource});
+  for (const ObjectId resource : objects.resources.all()) profiler.events.post(event::Destroyed{resource});
   for (const auto& pipelines : {objects.pipelines.all(), objects.shaders.all()}) {
-    for (const PipelineObject* pipeline : pipelines) profiler.journal.post(event::Destroyed{pipeline->id});
+    for (const PipelineObject* pipeline : pipelines) profiler.events.post(event::Destroyed{pipeline->id});
   }
+  profiler.events.post(event::DeviceDestroyed{id});
   profiler.worker.remove_device();
 }
 
 trace::DeviceLoss Device::describe_loss(const char* command) const {
-  trace::DeviceLoss loss{.host_ns = profiler.journal.now_ns(), .command = command};
+  trace::DeviceLoss loss{.host_ns = profiler.events.now_ns(), .command = command};
   VkDeviceFaultCountsEXT counts{.sType = VK_STRUCTURE_TYPE_DEVICE_FAULT_COUNTS_EXT};
   if (!driver.device_fault || driver.GetDeviceFaultInfoEXT(driver.device, &counts, nullptr) != VK_SUCCESS) return loss;
   std::vector<VkDeviceFaultAddressInfoEXT> addresses(counts.addressInfoCount);
@@ -51,17 +52,16 @@ VkResult Device::check(VkResult result, const char* command) noexcept {
   if (result != VK_ERROR_DEVICE_LOST || lost.exchange(true)) return result;
   profiler.guarded([&] {
     for (Queue* queue : queues.all()) queue->abandon(Unavailable::device_lost);
-    profiler.journal.post(event::DeviceLost{id, std::make_unique<trace::DeviceLoss>(describe_loss(command))});
+    profiler.events.post(event::DeviceLost{id, std::make_unique<trace::DeviceLoss>(describe_loss(command))});
     // Most programs abort on this result.
     profiler.worker.flush(true);
   });
   return result;
 }
 
-std::optional<Calibration> Device::calibrate() {
+std::optional<Calibration> Device::calibrate(uint64_t now) {
   constexpr uint64_t kPeriodNs = 1'000'000'000;
   if (!driver.calibration) return std::nullopt;
-  const uint64_t now = clock_ns();
   if (now < next_calibration_ns_) return std::nullopt;
   next_calibration_ns_ = now + kPeriodNs;
   constexpr auto kType = VK_STRUCTURE_TYPE_CALIBRATED_TIMESTAMP_INFO_EXT;
@@ -71,21 +71,22 @@ std::optional<Calibration> Device::calibrate() {
   uint64_t deviation = 0;
   if (driver.GetCalibratedTimestampsEXT(driver.device, 2, clocks.data(), times.data(), &deviation) != VK_SUCCESS)
     return std::nullopt;
-  return Calibration{times[0], profiler.journal.since_start(times[1])};
+  return Calibration{times[0], profiler.events.since_start(times[1])};
 }
 
 void Device::add_resource(VkObjectType type, uint64_t handle, trace::Resource resource, bool is_readable) {
-  constexpr uint64_t kBytesInAllTables = 2 * sizeof resource + 64;
+  constexpr uint64_t kBytesInAllTables = 2 * sizeof resource + 192;
   remove_resource(type, handle);
-  Charge charge(profiler.budget);
-  if (!charge.try_add(Need::details, kBytesInAllTables)) {
+  Charge charge = Charge::lasting(profiler.budget);
+  if (!charge.try_add(Need::objects, kBytesInAllTables)) {
     ++profiler.counters.lost_objects;
     return;
   }
   resource.object = new_object_id();
   const trace::Settings& settings = profiler.settings;
   if (is_readable && (settings.indirect || !settings.dump.empty())) readable.add(resource.object, {handle, resource});
-  profiler.journal.post(event::ResourceCreated{std::make_unique<trace::Resource>(resource), std::move(charge)});
+  profiler.events.post(
+      event::ResourceCreated{{id, type, handle}, std::make_unique<trace::Resource>(resource), std::move(charge)});
   objects.resources.exchange(type, handle, resource.object);
 }
 
@@ -93,22 +94,23 @@ void Device::remove_resource(VkObjectType type, uint64_t handle) {
   const ObjectId resource = objects.resources.exchange(type, handle, 0);
   if (resource == 0) return;
   readable.remove(resource);
-  profiler.journal.post(event::Destroyed{resource});
+  profiler.events.post(event::Destroyed{resource});
 }
 
-const PipelineLayout* Device::layout_of(std::span<const VkDescriptorSetLayout> sets,
-                                        std::span<const VkPushConstantRange> ranges, bool independent_sets) {
-  std::vector<const SetLayout*> layouts;
+std::shared_ptr<const PipelineLayout> Device::layout_of(std::span<const VkDescriptorSetLayout> sets,
+                                                        std::span<const VkPushConstantRange> ranges,
+                                                        bool independent_sets) {
+  std::vector<std::shared_ptr<const SetLayout>> layouts;
   for (VkDescriptorSetLayout set : sets) {
     if (layouts.emplace_back(objects.layout(set)) == nullptr && set != VK_NULL_HANDLE) return nullptr;
   }
-  return profiler.layouts.intern(std::move(layouts), ranges, independent_sets);
+  return make_layout(std::move(layouts), ranges, independent_sets, profiler.budget);
 }
 
 void Device::rename(ObjectId object, const char* name) {
   if (object == 0 || object == kUntracked) return;
   const std::string_view text = name_text(name);
-  profiler.journal.post(event::Named{object, std::string(text), Charge(profiler.budget, text.size())});
+  profiler.events.post(event::Named{object, std::string(text), Charge::lasting(profiler.budget, text.size())});
 }
 
 }  // namespace wr::layer

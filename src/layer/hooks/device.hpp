@@ -1,13 +1,14 @@
 #pragma once
 
+// The layer's side of one VkDevice. Any thread may use it, as far as Vulkan lets that thread use the objects concerned.
+// It owns the trackers of the device's command buffers, and its queues.
+
 #include <functional>
+#include <unordered_set>
 
 #include "layer/gpu/completion.hpp"
-#include "layer/gpu/queue.hpp"
 #include "layer/hooks/profiler.hpp"
 #include "layer/record/command_buffer_tracker.hpp"
-#include "layer/record/objects.hpp"
-#include "layer/record/readable_resources.hpp"
 
 namespace wr::layer {
 
@@ -17,32 +18,25 @@ struct CommandPool {
   std::unordered_set<VkCommandBuffer> buffers;
 };
 
-/// The layer's side of one VkDevice.
-struct Device {
-  Device(Profiler& owner, Driver beneath, trace::Device record);
+struct Device : DeviceState {
+  Device(Profiler& owner, Driver beneath, trace::Device record, Instruments chosen);
 
   /// Frees the layer's own Vulkan objects, and forgets the program's.
   void destroy();
   /// Returns `result`, after writing what is known if it says that the device is lost.
   VkResult check(VkResult result, const char* command) noexcept;
   /// At most once a second, and only where the device can.
-  std::optional<Calibration> calibrate();
+  std::optional<Calibration> calibrate(uint64_t now);
 
   /// `readable` is for --dump and --indirect.
   void add_resource(VkObjectType type, uint64_t handle, trace::Resource resource, bool readable);
   void remove_resource(VkObjectType type, uint64_t handle);
   /// Null if a set layout is unknown, or the budget is full.
-  const PipelineLayout* layout_of(std::span<const VkDescriptorSetLayout> sets,
-                                  std::span<const VkPushConstantRange> ranges, bool independent_sets);
+  std::shared_ptr<const PipelineLayout> layout_of(std::span<const VkDescriptorSetLayout> sets,
+                                                  std::span<const VkPushConstantRange> ranges, bool independent_sets);
   void rename(ObjectId object, const char* name);
 
   Profiler& profiler;
-  const ObjectId id = new_object_id();
-  const Driver driver;
-  Objects objects;
-  ReadableResources readable;
-  const std::shared_ptr<QueryPools> query_pools = std::make_shared<QueryPools>(driver);
-  const std::shared_ptr<HostMemory> host_memory = std::make_shared<HostMemory>(driver);
   ObjectMap<VkCommandPool, CommandPool> command_pools;
   ObjectMap<VkCommandBuffer, CommandBufferTracker> trackers;
   ObjectMap<VkQueue, Queue> queues;
@@ -51,8 +45,6 @@ struct Device {
   /// Each registers the pipelines of a deferred creation, once that has ended.
   ObjectMap<VkDeferredOperationKHR, std::function<void()>> deferred;
   std::atomic<bool> lost = false;
-  /// The driver refuses the layer's own command buffers, so a stamp that is recorded now could not be reset.
-  std::atomic<bool> short_of_commands = false;
 
  private:
   trace::DeviceLoss describe_loss(const char* command) const;

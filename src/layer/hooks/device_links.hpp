@@ -1,15 +1,19 @@
 #pragma once
 
+// The way down from each VkDevice. Any thread may look one up. The table owns the links, and each link its Device.
+
 #include "layer/hooks/device.hpp"
 
 namespace wr::layer {
 
-/// The way down from one VkDevice.
 struct DeviceLink {
+  static constexpr size_t kMostHooks = 384;
+
+  Device* followed = nullptr;  ///< Null while the layer is inert, and in a forked child.
+  std::array<PFN_vkVoidFunction, kMostHooks> next{};
   PFN_vkGetDeviceProcAddr get = nullptr;
-  std::vector<PFN_vkVoidFunction> next;
   std::vector<std::string_view> hidden;  ///< Commands of extensions that the layer enabled for itself.
-  std::unique_ptr<Device> device;        ///< Null while the layer is inert.
+  std::unique_ptr<Device> device;
 };
 
 /// The loader gives a device and all that it owns the same first word.

@@ -11,9 +11,8 @@ template <Key Of, class T, bool WithCount = false>
 void set_range(CommandBufferTracker& tracker, uint32_t first, uint32_t count, const T* values) {
   constexpr uint32_t kWords = sizeof(T) / 4;
   constexpr uint32_t kMostEntries = 256;  // Far above any device's viewports or attachments.
-  CommandLog* log = tracker.details();
-  if (log != nullptr && first < kMostEntries)
-    log->add(op::SetGraphics{Of, first * kWords, log->add_words(values, size_t{count} * kWords), WithCount});
+  if (first < kMostEntries)
+    tracker.log().add_detail(op::SetGraphics{Of, first * kWords, count * kWords, WithCount}, values, count * sizeof(T));
 }
 
 template <Key Of, class T>

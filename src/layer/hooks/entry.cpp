@@ -5,6 +5,7 @@
 #include "layer/gpu/device_request.hpp"
 #include "layer/hooks/hook.hpp"
 #include "layer/hooks/messages.hpp"
+#include "layer/instruments/instruments.hpp"
 
 namespace wr::layer {
 namespace {
@@ -23,6 +24,7 @@ const Hooks& device_hooks() {
       for (const Hook& hook : family()) hooks->push_back(hook);
     }
     std::ranges::sort(*hooks, {}, [](const Hook& hook) { return std::string_view(hook.name); });
+    if (hooks->size() > DeviceLink::kMostHooks) throw std::length_error("too many hooks");
     for (size_t slot = 0; slot < hooks->size(); ++slot) *(*hooks)[slot].slot = slot;
     return hooks;
   }();
@@ -50,11 +52,15 @@ void keep_links_whole_across_fork() {
     instance_links().lock();
     device_links().lock();
   };
-  const auto unlock = [] {
+  static constexpr auto kUnlock = [] {
     device_links().unlock();
     instance_links().unlock();
   };
-  [[maybe_unused]] static const int registered = pthread_atfork(lock, unlock, unlock);
+  const auto leave_devices_to_parent = [] {
+    kUnlock();
+    for (DeviceLink* link : device_links().all()) link->followed = nullptr;
+  };
+  [[maybe_unused]] static const int registered = pthread_atfork(lock, kUnlock, leave_devices_to_parent);
 }
 
 void load_commands(InstanceLink& link, const VkInstanceCreateInfo& info) {
@@ -143,17 +149,22 @@ VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo* give
       reinterpret_cast<PFN_vkCreateDevice>(below.pfnNextGetInstanceProcAddr(instance->handle, "vkCreateDevice"));
   auto link = std::make_unique<DeviceLink>();
   link->get = below.pfnNextGetDeviceProcAddr;
-  link->next.resize(device_hooks().size());
 
   Profiler* profiler = callback != nullptr ? instance->profiler : nullptr;
   // A forked child that makes a device on its parent's instance gets a capture of its own.
   if (profiler != nullptr && profiler->inherited) profiler = Profiler::of_this_process();
   std::optional<DeviceRequest> request;
+  Instruments instruments;
   VkResult result = VK_SUCCESS;
   // If the driver refuses the layer's additions, the program still gets the device that it asked for.
   for (const bool with_additions : {true, false}) {
     chain->u.pLayerInfo = below.pNext;
-    if (profiler != nullptr) profiler->guarded([&] { request.emplace(*instance, physical, *given, with_additions); });
+    const auto prepare = [&] {
+      instruments = make_instruments(profiler->settings);
+      request.emplace(*instance, physical, *given, profiler->settings, with_additions);
+      for (const auto& instrument : instruments) instrument->request(*request);
+    };
+    if (profiler != nullptr && !profiler->guarded(prepare)) request.reset();
     const bool changed = request && request->changed();
     result = create(physical, changed ? &request->info : given, allocator, handle);
     if (result == VK_SUCCESS || !changed) break;
@@ -170,7 +181,9 @@ VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo* give
     if (profiler->settings.validates())
       request->record.validation_gaps = validation_gaps(instance->messenger != VK_NULL_HANDLE);
     profiler->guarded([&] {
-      link->device = std::make_unique<Device>(*profiler, std::move(request->driver), std::move(request->record));
+      link->device = std::make_unique<Device>(*profiler, std::move(request->driver), std::move(request->record),
+                                              std::move(instruments));
+      link->followed = link->device.get();
     });
   }
   add_link(*handle, std::move(link));

@@ -2,6 +2,7 @@
 
 // A hook is one line of a table, and a plain function that takes the layer's object for the first argument and then as
 // many of the other arguments as it needs. Forwarding, the lookup and the guard against exceptions are all here.
+// Hooks run on the program's threads, and own nothing.
 
 #include <algorithm>
 #include <tuple>
@@ -43,7 +44,7 @@ bool guarded(Device& device, Body&& body) noexcept {
 
 template <class Body>
 bool guarded(CommandBufferTracker& tracker, Body&& body) noexcept {
-  if (tracker.device().profiler.guarded(body)) return true;
+  if (tracker.device().capture.guarded(body)) return true;
   if (tracker.recording()) tracker.mark_damaged();
   return false;
 }
@@ -80,9 +81,8 @@ struct Hooked<Name, Result (*)(Handle, Args...), Body> {
 
   static auto resolve(Handle handle) {
     const DeviceLink& link = link_of(handle);
-    const bool follows = link.device && !link.device->profiler.inherited;
     return std::pair(Next{reinterpret_cast<Result (*)(Handle, Args...)>(link.next[slot]), handle},
-                     follows ? owner_in(*link.device, handle) : nullptr);
+                     link.followed != nullptr ? owner_in(*link.followed, handle) : nullptr);
   }
 
   static Result before(Handle handle, Args... args) {

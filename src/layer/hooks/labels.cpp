@@ -16,16 +16,16 @@ void end_label(CommandBufferTracker& tracker) { tracker.close_label(); }
 void open_queue_label(Profiler& profiler, Queue& queue, std::string_view name) {
   if (profiler.matcher.has_frame_scope()) {
     ScopePath path(profiler.matcher);
-    path.reset({queue.labels.queue, {}}, profiler.journal.frame());
-    if (path.push(name)) profiler.journal.mark(trace::Boundary::scope);
+    path.reset({queue.labels.queue, {}}, profiler.frames.frame());
+    if (path.push(name)) profiler.frames.mark(trace::Boundary::scope);
   }
-  std::vector<Label> leaked = queue.labels.queue.push(name, profiler.journal.frame());
-  profiler.journal.post(event::LabelsChanged{queue.id, queue.labels, std::move(leaked)});
+  std::vector<Label> leaked = queue.labels.queue.push(name, profiler.frames.frame());
+  profiler.events.post(event::LabelsChanged{queue.id, queue.labels, std::move(leaked)});
 }
 
 void close_queue_label(Profiler& profiler, Queue& queue) {
   if (!queue.labels.queue.pop()) ++profiler.counters.unmatched_label_ends;
-  profiler.journal.post(event::LabelsChanged{queue.id, queue.labels});
+  profiler.events.post(event::LabelsChanged{queue.id, queue.labels});
 }
 
 struct QueueLabel {

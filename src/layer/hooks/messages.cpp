@@ -3,7 +3,9 @@
 #include <link.h>
 
 #include "layer/hooks/hook.hpp"
-#include "layer/instruments/validation_text.hpp"
+#include "layer/instruments/message_place.hpp"
+#include "layer/instruments/validation.hpp"
+#include "trace/message_text.hpp"
 
 namespace wr::layer {
 namespace {
@@ -33,19 +35,19 @@ ObjectId pipeline_with(uint64_t handle) {
   return pipeline != nullptr ? pipeline->id : 0;
 }
 
-const CommandBufferTracker* recorder_with(uint64_t handle) {
+const CommandBufferTracker* tracker_with(uint64_t handle) {
   return find_on_any_device(
       [](Device & device) -> auto& { return device.trackers; }, reinterpret_cast<VkCommandBuffer>(handle));
 }
 
 /// The one that a barrier, a bind or another command that is no work was given to. The calling thread owns it.
-const CommandBufferTracker* recorder_complained_of(const VkDebugUtilsMessengerCallbackDataEXT& data,
-                                                   std::string_view id, std::string_view text) {
-  if (!text.starts_with("vkCmd") && id.find("-vkCmd") == std::string_view::npos) return nullptr;
+const CommandBufferTracker* tracker_complained_of(const VkDebugUtilsMessengerCallbackDataEXT& data, std::string_view id,
+                                                  std::string_view text) {
+  if (!text.starts_with("vkCmd") && text.find("| vkCmd") == text.npos && id.find("-vkCmd") == id.npos) return nullptr;
   const auto objects = array_of(data.pObjects, data.objectCount);
   const auto found =
       std::ranges::find(objects, VK_OBJECT_TYPE_COMMAND_BUFFER, &VkDebugUtilsObjectNameInfoEXT::objectType);
-  const CommandBufferTracker* tracker = found != objects.end() ? recorder_with(found->objectHandle) : nullptr;
+  const CommandBufferTracker* tracker = found != objects.end() ? tracker_with(found->objectHandle) : nullptr;
   return tracker != nullptr && tracker->is_open() ? tracker : nullptr;
 }
 
@@ -57,9 +59,9 @@ std::vector<std::string> labels_of(const CommandBufferTracker* tracker) {
 }
 
 /// Among the work of its kind in its command buffer.
-std::optional<uint64_t> index_of(const ValidationText& read, trace::WorkKind kind) {
+std::optional<uint64_t> index_of(const MessagePlace& read, trace::WorkKind kind) {
   if (read.index && !read.index_counts_all_kinds) return read.index;
-  const CommandBufferTracker* tracker = recorder_with(read.command_buffer);
+  const CommandBufferTracker* tracker = tracker_with(read.command_buffer);
   const Recording* recording = tracker != nullptr ? tracker->recording().get() : nullptr;
   if (recording == nullptr) return std::nullopt;
   const auto count = [recording](trace::WorkKind of) { return recording->work[static_cast<size_t>(of)]; };
@@ -70,7 +72,7 @@ std::optional<uint64_t> index_of(const ValidationText& read, trace::WorkKind kin
 }
 
 /// For a message that does not come while its work is being recorded.
-void locate(const VkDebugUtilsMessengerCallbackDataEXT& data, const ValidationText& read, event::Message& message) {
+void locate(const VkDebugUtilsMessengerCallbackDataEXT& data, const MessagePlace& read, event::Message& message) {
   uint64_t pipeline = read.pipeline;
   for (const VkDebugUtilsObjectNameInfoEXT& object : array_of(data.pObjects, data.objectCount)) {
     if (object.objectType == VK_OBJECT_TYPE_PIPELINE && pipeline == 0) pipeline = object.objectHandle;
@@ -86,23 +88,15 @@ void locate(const VkDebugUtilsMessengerCallbackDataEXT& data, const ValidationTe
 std::unique_ptr<event::Message> make_message(Profiler& profiler, trace::Message record) {
   auto message = std::make_unique<event::Message>();
   message->charge = Charge(profiler.budget);
-  size_t bytes = sizeof(event::Message) + record.id.size() + record.text.size();
+  size_t bytes = sizeof(event::Message) + record.id.size() + record.raw.size();
   for (const std::string& label : record.scope) bytes += sizeof(std::string) + label.size();
   if (!message->charge.try_add(Need::work_times, bytes)) {
     ++profiler.counters.lost_messages;
     return nullptr;
   }
-  record.frame = profiler.journal.frame();
-  message->key =
-      checksum(record.id + (record.source == MessageSource::printf ? record.text : without_numbers(record.text)));
+  record.frame = profiler.frames.frame();
   message->record = std::move(record);
   return message;
-}
-
-void record_gap(Profiler& profiler, std::string sentence) {
-  auto message = make_message(
-      profiler, {.source = MessageSource::gap, .severity = Severity::warning, .text = std::move(sentence)});
-  if (message) profiler.journal.post(std::move(message));
 }
 
 void record(Profiler& profiler, VkDebugUtilsMessageSeverityFlagBitsEXT level,
@@ -111,42 +105,41 @@ void record(Profiler& profiler, VkDebugUtilsMessageSeverityFlagBitsEXT level,
   const bool note = level < VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT;
   const bool error = level >= VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT;
   const std::string_view given(data.pMessage, strnlen(data.pMessage, kMaxTextBytes));
-  const bool cut_short = says_printf_was_cut(given);
-  const bool printed = note && id.ends_with("DEBUG-PRINTF") && !id.starts_with("INFO") && !cut_short;
-  const ValidationText read(given, printed);
-  if (note && !printed && !cut_short) {
-    if (!is_greeting(read.text)) return;
-    greeted = true;
-    for (std::string& sentence : checks_left_off(read.text, profiler.settings))
-      record_gap(profiler, std::move(sentence));
-    return;
-  }
-  const Subject subject = printed ? Subject::program : subject_of(id, read.text);
-  if (subject == Subject::gap)
-    return record_gap(profiler, "the validation layer could not do all that was asked: " + read.text);
-  if (subject == Subject::setup || (OwnCalls::active() && !error && !printed)) return;
+  const bool printed = note && id.ends_with("DEBUG-PRINTF") && !id.starts_with("INFO");
+  const bool is_greeting = note && !printed && given.find("Khronos Validation Layer Active") != std::string_view::npos;
+  if (is_greeting) greeted = true;
+  // Other notes are chatter, and advice about the layer's own calls is not for the program.
+  const bool is_about_printf = id.find("PRINTF") != std::string_view::npos;
+  if (!is_greeting && !is_about_printf && (note || (OwnCalls::active() && !error))) return;
+
+  const std::string_view own_text = printed ? trace::printed_part(given).value_or(given) : std::string_view();
+  std::string report(given);
+  if (printed && own_text.size() < given.size())
+    report.erase(static_cast<size_t>(own_text.data() - given.data()), own_text.size());
 
   CommandBufferTracker* const tracker = CommandBufferTracker::at_work();
-  auto message = make_message(
-      profiler, {.source = printed ? MessageSource::printf : MessageSource::validation,
-                 .severity = printed ? Severity::info
-                             : error ? Severity::error
-                                     : Severity::warning,
-                 .id = std::string(id),
-                 .text = read.text,
-                 .scope = labels_of(tracker != nullptr ? tracker : recorder_complained_of(data, id, read.text))});
+  auto message =
+      make_message(profiler, {.source = printed ? MessageSource::printf : MessageSource::validation,
+                              .severity = note    ? Severity::info
+                                          : error ? Severity::error
+                                                  : Severity::warning,
+                              .id = std::string(id),
+
+                              .scope = labels_of(tracker != nullptr ? tracker : tracker_complained_of(data, id, given)),
+                              .raw = std::string(given)});
   if (!message) return;
+  message->key = checksum(std::string(id) + (printed ? std::string(own_text) : trace::without_numbers(given)));
   if (tracker != nullptr) {
     message->pipeline = tracker->pipeline_at_work();
   } else {
-    locate(data, read, *message);
+    locate(data, MessagePlace(report), *message);
     // Its work is not listed, and what last ran at its place is other work.
     if (!profiler.settings.frames.contains(message->record.frame)) message->place.reset();
   }
   message->key += message->pipeline << 32;
-  if (tracker != nullptr) tracker->recording()->log.add(op::Message{message->key});
+  if (tracker != nullptr) tracker->log().add(op::Message{message->key});
   const bool is_new_error = error && !errors_seen[message->key % errors_seen.size()].exchange(true);
-  profiler.journal.post(std::move(message));
+  profiler.events.post(std::move(message));
   // The faulty call has yet to reach the driver, which may crash on it.
   if (is_new_error) profiler.save_now();
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 // The validation layer runs beneath this one, and reports to a messenger of the layer's own.
+// Messages come on any thread, and go to the worker as events.
 
 #include "layer/hooks/profiler.hpp"
 

@@ -16,8 +16,8 @@ ContentId add_shader(Device& device, const void* code, size_t size) {
   const std::string_view bytes(static_cast<const char*>(code), size);
   const ContentId id = content_id(bytes);
   Charge charge(profiler.budget);
-  if (size <= trace::kMaxChunkBytes && charge.try_add(Need::details, size)) {
-    profiler.journal.post(event::ShaderCreated{id, std::string(bytes), std::move(charge)});
+  if (size <= trace::kMaxChunkBytes && charge.try_add(Need::shaders, size)) {
+    profiler.events.post(event::ShaderCreated{id, std::string(bytes), std::move(charge)});
   } else {
     ++profiler.counters.lost_shaders;
   }
@@ -136,15 +136,17 @@ void keep(Device& device, ObjectMap<Handle, PipelineObject>& objects, Handle han
   Profiler& profiler = device.profiler;
   identify(pipeline.record);
   if (!profiler.settings.driver_statistics) pipeline.record.no_driver_statistics = Unavailable::not_requested;
-  pipeline.charge = Charge(profiler.budget);
+  pipeline.charge = Charge::lasting(profiler.budget);
   const size_t bytes = 2 * (sizeof pipeline + trace::encode(pipeline.record).size()) + 64 * pipeline.graphics.size();
-  if (!pipeline.charge.try_add(Need::totals, bytes)) {
+  if (!pipeline.charge.try_add(Need::shaders, bytes)) {
     ++profiler.counters.lost_objects;
     return;
   }
   auto object =
       std::make_unique<PipelineObject>(std::make_shared<const PipelineInfo>(std::move(pipeline)), profiler.matcher);
-  profiler.journal.post(event::PipelineCreated{object->id, object->info});
+  constexpr VkObjectType kType =
+      std::is_same_v<Handle, VkPipeline> ? VK_OBJECT_TYPE_PIPELINE : VK_OBJECT_TYPE_SHADER_EXT;
+  profiler.events.post(event::PipelineCreated{device.handle(kType, handle_bits(handle)), object->id, object->info});
   objects.put(handle, std::move(object));
 }
 
@@ -269,7 +271,7 @@ struct CreateShaders {
 };
 
 void forget(Device& device, const std::unique_ptr<PipelineObject>& pipeline) {
-  if (pipeline) device.profiler.journal.post(event::Destroyed{pipeline->id});
+  if (pipeline) device.profiler.events.post(event::Destroyed{pipeline->id});
 }
 
 void destroy_pipeline(Device& device, VkPipeline handle) { forget(device, device.objects.pipelines.take(handle)); }

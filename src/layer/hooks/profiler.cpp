@@ -13,7 +13,7 @@ Profiler* current = nullptr;
 void leave_to_parent() {
   if (current != nullptr) {
     current->inherited = true;
-    current->journal.abandon();
+    current->events.close();
     parents = std::exchange(current, nullptr);
   }
   creation.unlock();
@@ -61,19 +61,6 @@ void Profiler::save_now() {
   if (devices_created_ == 0 && !has_output_) std::atexit(close_capture);
   begin_output();
   worker.flush(true);
-}
-
-bool Profiler::instruments_now() const {
-  const uint64_t frame = journal.frame();
-  // Until the first frame has ended, nothing shows whether the program records ahead.
-  const uint64_t ahead = frame == 0 ? 1 : recorded_ahead_.load();
-  const bool may_reach_range = matcher.has_frame_scope() || frame + ahead >= settings.frames.first;
-  return samples(frame) && may_reach_range && frame <= settings.frames.last;
-}
-
-void Profiler::saw_recorded_ahead(uint64_t frames) {
-  constexpr uint64_t kMostFramesAhead = 8;
-  if (frames > recorded_ahead_ && frames <= kMostFramesAhead) recorded_ahead_ = frames;
 }
 
 }  // namespace wr::layer

@@ -130,7 +130,7 @@ struct BufferAddress {
     guarded(device, [&] {
       const ObjectId buffer = device.objects.resources.of(info->buffer);
       if (device.profiler.settings.indirect) device.readable.set_address(buffer, address);
-      if (device.driver.descriptor_buffers) device.profiler.journal.post(event::AddressKnown{buffer, address});
+      if (device.driver.descriptor_buffers) device.profiler.events.post(event::AddressKnown{buffer, address});
     });
     return address;
   }
@@ -148,7 +148,7 @@ void create_swapchain(Device& device, const VkSwapchainCreateInfoKHR* info, Allo
   swapchain->image = image;
   swapchain->readable = (info->imageUsage & VK_IMAGE_USAGE_TRANSFER_SRC_BIT) != 0;
   device.objects.swapchains.put(*handle, std::move(swapchain));
-  device.profiler.journal.add_window(handle_bits(*handle), handle_bits(info->oldSwapchain));
+  device.profiler.frames.add_window(handle_bits(*handle), handle_bits(info->oldSwapchain));
 }
 
 void get_swapchain_images(Device& device, VkSwapchainKHR handle, uint32_t* count, VkImage* images) {
@@ -162,7 +162,7 @@ void get_swapchain_images(Device& device, VkSwapchainKHR handle, uint32_t* count
 }
 
 void destroy_swapchain(Device& device, VkSwapchainKHR handle) {
-  device.profiler.journal.remove_window(handle_bits(handle));
+  device.profiler.frames.remove_window(handle_bits(handle));
   if (const auto swapchain = device.objects.swapchains.take(handle)) {
     for (VkImage image : swapchain->images) device.remove_resource(VK_OBJECT_TYPE_IMAGE, handle_bits(image));
   }

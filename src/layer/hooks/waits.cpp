@@ -9,16 +9,15 @@ namespace {
 /// if it shows all work finished.
 template <class Forward, class Learn>
 VkResult observe(Device& device, const char* command, bool blocks, const Forward& forward, const Learn& learn) {
-  EventQueue& journal = device.profiler.journal;
-  const uint64_t frame = journal.frame();
-  const uint64_t begin_ns = blocks ? journal.now_ns() : 0;
+  const uint64_t frame = device.profiler.frames.frame();
+  const uint64_t begin_ns = blocks ? device.profiler.events.now_ns() : 0;
   const VkResult result = forward();
   if (result != VK_SUCCESS) return device.check(result, command);
   guarded(device, [&] {
     if (!learn()) return;
     const bool all_finished = (!blocks || device.queues_used > 1) && device.completion.all_work_finished();
-    if (blocks || all_finished) journal.mark(trace::Boundary::wait);
-    if (blocks) journal.add_span(trace::HostCall::wait, frame, begin_ns);
+    if (blocks || all_finished) device.profiler.frames.mark(trace::Boundary::wait);
+    if (blocks) device.profiler.frames.add_span(trace::HostCall::wait, frame, begin_ns);
   });
   return result;
 }
@@ -80,6 +79,7 @@ struct WaitIdle {
     std::vector<std::pair<Queue*, uint64_t>> submitted;
     const auto include = [&submitted](Queue* queue) {
       const std::lock_guard turn(queue->turn);
+      queue->submit_postponed();
       submitted.emplace_back(queue, queue->launched());
     };
     guarded(device, [&] {
@@ -100,9 +100,8 @@ struct WaitIdle {
 void observe_signal(Device& device, const HostSignal& signal, bool blocks, uint64_t frame, uint64_t begin_ns) {
   const Completion::Seen seen = device.completion.saw(signal);
   if (seen == Completion::Seen::nothing_new) return;
-  EventQueue& journal = device.profiler.journal;
-  if (blocks || seen == Completion::Seen::all_work) journal.mark(trace::Boundary::wait);
-  if (blocks) journal.add_span(trace::HostCall::wait, frame, begin_ns);
+  if (blocks || seen == Completion::Seen::all_work) device.profiler.frames.mark(trace::Boundary::wait);
+  if (blocks) device.profiler.frames.add_span(trace::HostCall::wait, frame, begin_ns);
 }
 
 struct ReadQueries {
@@ -110,8 +109,8 @@ struct ReadQueries {
   VkResult operator()(Device& device, Next next, VkQueryPool pool, uint32_t first, uint32_t count, size_t size,
                       void* data, VkDeviceSize stride, VkQueryResultFlags flags) const {
     const bool blocks = (flags & VK_QUERY_RESULT_WAIT_BIT) != 0;
-    const uint64_t frame = device.profiler.journal.frame();
-    const uint64_t begin_ns = device.profiler.journal.now_ns();
+    const uint64_t frame = device.profiler.frames.frame();
+    const uint64_t begin_ns = device.profiler.events.now_ns();
     const VkResult result = next(pool, first, count, size, data, stride, flags);
     if (result == VK_SUCCESS && count > 0) {
       guarded(device, [&] {
@@ -163,7 +162,7 @@ void destroy_semaphore(Device& device, VkSemaphore semaphore) { device.completio
 struct Acquire {
   template <class Next, class... Args>
   VkResult operator()(Device& device, Next next, Args... args) const {
-    guarded(device, [&] { device.profiler.journal.expect_present(); });
+    guarded(device, [&] { device.profiler.frames.expect_present(); });
     return device.check(next(args...), Next::kName);
   }
 };

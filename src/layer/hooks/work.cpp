@@ -127,7 +127,7 @@ struct ExecuteGenerated {
     next(args...);
     guarded(tracker, [&] {
       if (begun) tracker.end_work();
-      if (CommandLog* log = tracker.details()) log->add(op::LoseTrack{});
+      tracker.log().add_detail(op::LoseTrack{});
     });
   }
 };

@@ -1,185 +1,209 @@
-#include "layer/instruments/dump.hpp"
+// --dump: copies a dispatch's storage buffers and images before and after it.
 
-#include "layer/hooks/device.hpp"
-#include "layer/instruments/texel_layout.hpp"
+#include "layer/instruments/dump_sources.hpp"
+#include "layer/instruments/instruments.hpp"
 #include "layer/record/bound_state.hpp"
+#include "layer/record/command_context.hpp"
+#include "layer/record/descriptor_tables.hpp"
+#include "trace/writer.hpp"
 
 namespace wr::layer {
 namespace {
 
 /// For one dispatch. A bindless set could otherwise ask for all of the device's memory.
 constexpr uint64_t kLimitsPerDispatch = 8;
-constexpr uint32_t kMaxElements = 64;
 
-template <class Change>
-void apply_if_state(BoundState& bound, const Change& change) {
-  if constexpr (requires { bound.apply(change); }) bound.apply(change);
-}
+/// The descriptor sets as they are now. A dump needs them while recording, long before the worker has them.
+struct CurrentSets {
+  explicit CurrentSets(DeviceState& of) : device(of), tables(of.objects.resources, of.capture.budget) {}
 
-bool is_storage(uint32_t type) {
-  return type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER || type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC ||
-         type == VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER || type == VK_DESCRIPTOR_TYPE_STORAGE_IMAGE;
-}
-
-VkBufferImageCopy first_mip_of(const trace::ImageView& view, const trace::Image& image) {
-  const bool is_plane = view.aspect >= VK_IMAGE_ASPECT_PLANE_0_BIT && view.aspect <= VK_IMAGE_ASPECT_PLANE_2_BIT;
-  const auto divisors =
-      is_plane ? plane_divisors(image.format,
-                                static_cast<uint32_t>(std::countr_zero(view.aspect / VK_IMAGE_ASPECT_PLANE_0_BIT)))
-               : std::array<uint32_t, 2>{1, 1};
-  const auto side = [&](size_t axis, uint32_t divisor) {
-    return std::max(1U, (image.extent[axis] >> view.base_mip) / divisor);
-  };
-  VkBufferImageCopy region{.imageSubresource = {view.aspect, view.base_mip, view.base_layer, view.layer_count},
-                           .imageExtent = {side(0, divisors[0]), side(1, divisors[1]), side(2, 1)}};
-  if (image.type == VK_IMAGE_TYPE_3D) {
-    region.imageSubresource = {view.aspect, view.base_mip, 0, 1};
-    if (view.type != VK_IMAGE_VIEW_TYPE_3D) {
-      region.imageOffset.z = static_cast<int32_t>(view.base_layer);
-      region.imageExtent.depth = 1;
-    }
-  } else if (view.layer_count == VK_REMAINING_ARRAY_LAYERS) {
-    region.imageSubresource.layerCount = image.array_layers - view.base_layer;
+  void apply(const DescriptorFact& fact) {
+    const std::lock_guard lock(mutex);
+    if (fact.kind != DescriptorFact::Kind::allocated) return void(tables.apply(fact));
+    const uint64_t layout = fact.body<DescriptorFact::Allocated>().layout;
+    tables.set_layout(layout, device.objects.layout(reinterpret_cast<VkDescriptorSetLayout>(layout)));
+    tables.apply(fact);
+    tables.set_layout(layout, nullptr);
   }
-  return region;
-}
+
+  DeviceState& device;
+  std::mutex mutex;
+  DescriptorTables tables;
+};
+
+class Dumps : public Measurement {
+ public:
+  Dumps(CurrentSets& sets, DumpClaims& claims) : sets_(sets), claims_(claims) {}
+  ~Dumps() override { claims_.recorded &= ~patterns_; }
+
+  void before_work(CommandContext& context, WorkItem& work) override {
+    if (work.matches.dumps == 0 || work.command.kind != trace::WorkKind::dispatch || context.obstacle(true) != Unavailable::none) return;
+    const PipelineObject* pipeline = context.pipeline(trace::PipelineKind::compute);
+    if (pipeline == nullptr || !pipeline->info->layout || !context.recording->log.keeps(Need::details)) return;
+    const uint64_t patterns = claim(context, work.matches.dumps);
+    if (patterns == 0) return;
+
+    Dispatch& dispatch = dispatches_.emplace_back(Dispatch{work.index, patterns});
+    uint64_t kept_bytes = 0;
+    for (const DumpSource& source : sources_of(context, *pipeline->info->layout)) {
+      Resource& resource = dispatch.resources.emplace_back(Resource{source});
+      Unavailable& missing = resource.source.record.missing;
+      if (missing == Unavailable::none) missing = make_room(context, resource, kept_bytes);
+    }
+    copy(context, false);
+  }
+
+  void after_work(CommandContext& context, const WorkItem& work) override {
+    if (!dispatches_.empty() && dispatches_.back().work == work.index) copy(context, true);
+  }
+
+  /// The tag is the patterns for which this is the execution that is kept.
+  Reservation reserve(const ExecutionFacts& facts) const override {
+    if (patterns_ == 0 || !facts.has_results || !facts.in_recorded_frame) return {};
+    const uint64_t won = patterns_ & ~claims_.taken.fetch_or(patterns_);
+    return {won == 0 ? 0 : words_, won};
+  }
+
+  void plan_readback(const ReadbackTarget& target, InjectedCommands& commands) const override {
+    for (const Dispatch& dispatch : dispatches_) {
+      for (const Resource& resource : dispatch.resources) {
+        for (const Copy& copy : resource.copies) {
+          if (copy.scratch) target.copy_scratch({copy.scratch->buffer, copy.scratch->offset}, resource.source.record.size, copy.first_word, commands);
+        }
+      }
+    }
+  }
+
+  bool decodes() const override { return !dispatches_.empty(); }
+
+  void on_listed(const ResultView& results, trace::Writer& writer) const override {
+    for (const Dispatch& dispatch : dispatches_) {
+      if (results.work_ids[dispatch.work] == ResultView::kUnlisted) continue;
+      for (uint64_t bits = dispatch.patterns & results.tag; bits != 0; bits &= bits - 1)
+        ++writer.ledger().totals().instrumentation.dump_matches[static_cast<size_t>(std::countr_zero(bits))];
+    }
+  }
+
+  void decode(const ResultView& results, trace::Writer& writer) const override {
+    for (const Dispatch& dispatch : dispatches_) {
+      if (results.work_ids[dispatch.work] == ResultView::kUnlisted || (dispatch.patterns & results.tag) == 0) continue;
+      for (const Resource& resource : dispatch.resources) {
+        trace::Dump record = resource.source.record;
+        record.work = results.work_ids[dispatch.work];
+        if (record.missing == Unavailable::none) record.missing = results.missing;
+        for (const Copy& copy : resource.copies) {
+          const bool kept = record.missing == Unavailable::none;
+          writer.add_dump(record, kept ? std::string_view(reinterpret_cast<const char*>(&results.words[copy.first_word]), record.size) : "");
+          record.after = true;
+        }
+      }
+    }
+  }
+
+ private:
+  struct Copy {
+    HostMemory::Lease scratch;
+    uint64_t first_word = 0;
+  };
+  struct Resource {
+    DumpSource source;
+    std::array<Copy, 2> copies;  ///< From before the dispatch, and after it.
+  };
+  struct Dispatch {
+    uint32_t work;
+    uint64_t patterns;
+    std::vector<Resource> resources;
+  };
+
+  uint64_t claim(const CommandContext& context, uint64_t patterns) {
+    patterns &= ~claims_.taken & ~patterns_;
+    // One that is recorded before the chosen frames may never run in them, so it keeps no other from its turn.
+    if (context.recording->begun_in_frame >= context.device.capture.settings.frames.first) patterns &= ~claims_.recorded.fetch_or(patterns);
+    patterns_ |= patterns;
+    return patterns;
+  }
+
+  std::vector<DumpSource> sources_of(const CommandContext& context, const PipelineLayout& layout) const {
+    BoundState bound(context.device.objects.resources, context.device.capture.budget);
+    context.recording->log.for_each([&bound](const auto& op) {
+      if constexpr (requires { bound.apply(op); }) bound.apply(op);
+    });
+    std::vector<DumpSource> sources;
+    const std::lock_guard lock(sets_.mutex);
+    for (uint32_t index = 0; index < layout.sets.size(); ++index) {
+      const Measured<BoundState::Set*> found = bound.set(trace::PipelineKind::compute, layout, index);
+      if (found.index() != 0 || !layout.sets[index]) continue;
+      const BoundState::Set& set = *std::get<0>(found);
+      Measured<const DescriptorSet*> contents = set.missing != Unavailable::none ? set.missing : Unavailable::budget;
+      const DescriptorSet* known = set.pushed ? &*set.pushed : sets_.tables.find(set.handle);
+      if (set.missing == Unavailable::none && known != nullptr) contents = known;
+      add_dump_sources(index, *layout.sets[index], contents, set.dynamic_offsets, context.device.readable, sources);
+    }
+    return sources;
+  }
+
+  Unavailable make_room(CommandContext& context, Resource& resource, uint64_t& kept_bytes) {
+    const uint64_t limit = context.device.capture.settings.dump_limit;
+    const uint64_t size = resource.source.record.size;
+    if (size > limit || kept_bytes + size > kLimitsPerDispatch * limit) return Unavailable::too_large;
+    // Each of the two copies will also be in the submission's readback memory, and in what the host takes from that.
+    Charge& charge = context.recording->charge;
+    if (!charge.budget().allows(Need::details, 6 * size + 2 * words_ * sizeof(uint64_t))) return Unavailable::budget;
+    std::array scratch{context.device.host_memory->take(size), context.device.host_memory->take(size)};
+    if (!scratch[0] || !scratch[1]) return Unavailable::allocation_failed;
+    charge.add(2 * size);
+    kept_bytes += size;
+    for (size_t i = 0; i < scratch.size(); ++i)
+      resource.copies[i] = {std::move(scratch[i]), std::exchange(words_, words_ + (size + sizeof(uint64_t) - 1) / sizeof(uint64_t))};
+    return Unavailable::none;
+  }
+
+  void copy(CommandContext& context, bool after) const {
+    const std::vector<Resource>& resources = dispatches_.back().resources;
+    if (std::ranges::none_of(resources, [](const Resource& resource) { return resource.copies[0].scratch != nullptr; })) return;
+    const OwnCalls own;
+    const Driver& driver = context.device.driver;
+    driver.full_barrier(context.commands);
+    for (const auto& [source, copies] : resources) {
+      const Slice* scratch = copies[after ? 1 : 0].scratch.get();
+      if (scratch == nullptr) continue;
+      if (source.image != VK_NULL_HANDLE) {
+        VkBufferImageCopy region = source.region;
+        region.bufferOffset = scratch->offset;
+        driver.CmdCopyImageToBuffer(context.commands, source.image, source.layout, scratch->buffer, 1, &region);
+      } else {
+        const VkBufferCopy region{source.offset, scratch->offset, source.record.size};
+        driver.CmdCopyBuffer(context.commands, source.buffer, scratch->buffer, 1, &region);
+      }
+    }
+    driver.full_barrier(context.commands);
+    context.recording->barriers_added += 2;
+    context.interrupt();
+  }
+
+  CurrentSets& sets_;
+  DumpClaims& claims_;
+  uint64_t patterns_ = 0;  ///< The --dump patterns that a dispatch in this recording has already matched.
+  std::vector<Dispatch> dispatches_;
+  uint64_t words_ = 0;
+};
+
+class DumpInstrument : public Instrument {
+ public:
+  void start(DeviceState& device) override {
+    sets_.emplace(device);
+    device.descriptor_source.mirror = [this](const DescriptorFact& fact) { sets_->apply(fact); };
+  }
+  std::unique_ptr<Measurement> begin(CommandContext& context) override { return std::make_unique<Dumps>(*sets_, context.device.capture.dump_claims); }
+
+ private:
+  std::optional<CurrentSets> sets_;
+};
 
 }  // namespace
 
-uint64_t Dumper::claim(uint64_t patterns, Recording& recording) const {
-  DumpClaims& claims = device_.profiler.dump_claims;
-  patterns &= ~claims.taken & ~recording.dump_patterns;
-  // One that is recorded before the chosen frames may never run in them, so it keeps no other from its turn.
-  if (recording.begun_in_frame >= device_.profiler.settings.frames.first)
-    patterns &= ~claims.recorded.fetch_or(patterns);
-  recording.dump_patterns |= patterns;
-  recording.dump_claims = &claims;
-  return patterns;
-}
-
-bool Dumper::before(uint64_t patterns, const PipelineLayout* layout, Recording& recording) {
-  if (layout == nullptr || !recording.log.keeps(Need::details)) return false;
-  patterns = claim(patterns, recording);
-  if (patterns == 0) return false;
-
-  BoundState bound(recording.log, device_.profiler.budget);
-  for (const Op& op : recording.log.ops) {
-    std::visit([&bound](const auto& held) { apply_if_state(bound, held); }, op);
-  }
-  const auto first = static_cast<uint32_t>(recording.dumps.size());
-  kept_bytes_ = 0;
-  for (uint32_t index = 0; index < layout->sets.size(); ++index) {
-    const Measured<BoundState::Set*> found = bound.set(trace::PipelineKind::compute, *layout, index);
-    const BoundState::Set* set = found.index() == 0 ? std::get<0>(found) : nullptr;
-    if (set == nullptr || layout->sets[index] == nullptr) continue;
-    uint64_t copied_bytes = 0;
-    const SetSnapshot contents = set->missing != Unavailable::none ? SetSnapshot{set->missing, layout->sets[index]}
-                                 : set->pushed
-                                     ? set->pushed->contents()
-                                     : device_.objects.snapshot(recording.log.sets[set->handle], copied_bytes);
-    if (contents.layout != nullptr) add_set(index, contents, recording.log.words_of(set->dynamic_offsets), recording);
-  }
-  recording.log.add(op::Dumps{{first, static_cast<uint32_t>(recording.dumps.size()) - first}, patterns});
-  return !sources_.empty() && copy(false, recording);
-}
-
-void Dumper::add_set(uint32_t index, const SetSnapshot& set, std::span<const uint32_t> dynamic_offsets,
-                     Recording& recording) {
-  size_t next_offset = 0;
-  for (const trace::Binding& binding : set.layout->record.bindings) {
-    const size_t first_offset =
-        std::exchange(next_offset, next_offset + (is_dynamic(binding.type) ? binding.count : 0));
-    if (!is_storage(binding.type)) continue;
-    for (uint32_t element = 0; element < std::min(binding.count, kMaxElements); ++element) {
-      Descriptor descriptor = set.at(binding.first + element);
-      if (descriptor.missing == Unavailable::not_set) continue;
-      // The copy is recorded now, but such a binding may be another by the time that it runs.
-      if ((binding.flags & VK_DESCRIPTOR_BINDING_UPDATE_AFTER_BIND_BIT) != 0)
-        descriptor.missing = Unavailable::update_after_bind;
-      Source source;
-      if (is_dynamic(binding.type) && first_offset + element < dynamic_offsets.size())
-        source.offset = dynamic_offsets[first_offset + element];
-      trace::Dump dump{.set = index,
-                       .binding = binding.binding,
-                       .element = element,
-                       .is_image = binding.type == VK_DESCRIPTOR_TYPE_STORAGE_IMAGE};
-      dump.missing = descriptor.missing != Unavailable::none ? descriptor.missing : locate(descriptor, dump, source);
-      add(dump, source, recording);
-    }
-  }
-}
-
-Unavailable Dumper::locate(const Descriptor& descriptor, trace::Dump& dump, Source& source) const {
-  const std::optional<ReadableResources::Entry> bound = device_.readable.find(descriptor.resource);
-  const auto whole = bound && bound->resource.parent != 0 ? device_.readable.find(bound->resource.parent) : bound;
-  if (!whole) return Unavailable::untracked;
-
-  if (const auto* view = std::get_if<trace::ImageView>(&bound->resource.what)) {
-    source.image = reinterpret_cast<VkImage>(whole->handle);
-    source.layout = static_cast<VkImageLayout>(descriptor.image_layout);
-    source.region = first_mip_of(*view, std::get<trace::Image>(whole->resource.what));
-    const VkExtent3D& extent = source.region.imageExtent;
-    dump.format = view->format;
-    dump.extent = {extent.width, extent.height, extent.depth * source.region.imageSubresource.layerCount};
-    dump.size = uint64_t{texel_bytes(view->format)} * dump.extent[0] * dump.extent[1] * dump.extent[2];
-    return std::has_single_bit(texel_bytes(view->format)) ? Unavailable::none : Unavailable::unsupported;
-  }
-  const auto* texels = std::get_if<trace::BufferView>(&bound->resource.what);
-  const uint64_t offset = texels != nullptr ? texels->offset : descriptor.offset;
-  const uint64_t range = texels != nullptr ? texels->range : descriptor.range;
-  const uint64_t size = std::get<trace::Buffer>(whole->resource.what).size;
-  source.buffer = reinterpret_cast<VkBuffer>(whole->handle);
-  source.offset += offset;
-  dump.format = texels != nullptr ? texels->format : 0;
-  dump.size = std::min(range, size - std::min(size, source.offset));
-  return dump.size > 0 ? Unavailable::none : Unavailable::not_applicable;
-}
-
-void Dumper::add(trace::Dump dump, Source source, Recording& recording) {
-  const uint64_t limit = device_.profiler.settings.dump_limit;
-  if (dump.missing == Unavailable::none &&
-      (dump.size > limit || kept_bytes_ + dump.size > kLimitsPerDispatch * limit)) {
-    dump.missing = Unavailable::too_large;
-  }
-  std::array<HostMemory::Lease, 2> scratch;
-  if (dump.missing == Unavailable::none) {
-    scratch = {device_.host_memory->take(dump.size), device_.host_memory->take(dump.size)};
-    if (scratch[0] && scratch[1]) {
-      kept_bytes_ += dump.size;
-      source.before = recording.dumps.size();
-      sources_.push_back(source);
-    } else {
-      dump.missing = Unavailable::allocation_failed;
-      scratch = {};
-    }
-  }
-  for (HostMemory::Lease& lease : scratch) {
-    const uint64_t words = lease ? (dump.size + sizeof(uint64_t) - 1) / sizeof(uint64_t) : 0;
-    recording.dumps.push_back(
-        {dump, std::move(lease), std::exchange(recording.dump_words, recording.dump_words + words)});
-    dump.after = true;
-  }
-}
-
-bool Dumper::copy(bool after, Recording& recording) {
-  const OwnCalls own;
-  const Driver& driver = device_.driver;
-  driver.full_barrier(commands_);
-  for (Source& source : sources_) {
-    const DumpCopy& dump = recording.dumps[source.before + (after ? 1 : 0)];
-    const Slice& scratch = *dump.scratch;
-    if (source.image != VK_NULL_HANDLE) {
-      source.region.bufferOffset = scratch.offset;
-      driver.CmdCopyImageToBuffer(commands_, source.image, source.layout, scratch.buffer, 1, &source.region);
-    } else {
-      const VkBufferCopy region{source.offset, scratch.offset, dump.record.size};
-      driver.CmdCopyBuffer(commands_, source.buffer, scratch.buffer, 1, &region);
-    }
-  }
-  driver.full_barrier(commands_);
-  recording.barriers_added += 2;
-  if (after) sources_.clear();
-  return true;
+std::unique_ptr<Instrument> make_dump_instrument(const trace::Settings& settings) {
+  return settings.dump.empty() ? nullptr : std::make_unique<DumpInstrument>();
 }
 
 }  // namespace wr::layer

@@ -1,67 +1,131 @@
-#include "layer/instruments/indirect.hpp"
+// --indirect: the arguments that the GPU reads are copied where it reads them.
 
-#include "layer/hooks/device.hpp"
+#include "layer/instruments/instruments.hpp"
+#include "layer/record/command_context.hpp"
+#include "trace/writer.hpp"
 
 namespace wr::layer {
 namespace {
 
 constexpr VkDeviceSize kMaxArgumentBytes = VkDeviceSize{4} << 20;
 
-Unavailable prepare_copy(Device& device, const IndirectArguments& given, Recording& recording) {
-  if (given.launch_words == 0) return Unavailable::unsupported;
-  const ResourceIds& ids = device.objects.resources;
-  const auto source = given.buffer != VK_NULL_HANDLE ? device.readable.find(ids.of(given.buffer))
-                                                     : device.readable.buffer_at(given.offset);
-  if (!source || (given.count_buffer != VK_NULL_HANDLE && !device.readable.find(ids.of(given.count_buffer))))
-    return Unavailable::untracked;
+/// A copy of indirect arguments: the count's word, and then the launches.
+struct ArgumentCopy {
+  uint32_t work = 0;
+  Unavailable missing = Unavailable::none;
+  IndirectArguments source;  ///< Its offset is that of the first launch's size in its buffer.
+  HostMemory::Lease scratch;
+  uint64_t first_word = 0;
 
-  auto copy = std::make_unique<ArgumentCopy>(
-      ArgumentCopy{.source = reinterpret_cast<VkBuffer>(source->handle),
-                   .offset = given.offset + given.skip - (given.buffer != VK_NULL_HANDLE ? 0 : source->address),
-                   .count_source = given.count_buffer,
-                   .count_offset = given.count_offset,
-                   .launches = given.launches,
-                   .stride = given.stride,
-                   .launch_words = given.launch_words,
-                   .first_word = recording.argument_words});
-  if (copy->bytes() > kMaxArgumentBytes) return Unavailable::too_large;
-  if (!recording.charge.try_add(Need::details, sizeof(ArgumentCopy) + 2 * copy->bytes())) return Unavailable::budget;
-  copy->scratch = device.host_memory->take(copy->bytes());
-  if (!copy->scratch) return Unavailable::allocation_failed;
-  // One more, so that there is a word to point at even with no launches.
-  recording.argument_words += static_cast<uint32_t>(copy->bytes() / sizeof(uint64_t)) + 1;
-  recording.arguments_waiting.push_back(recording.arguments.emplace_back(std::move(copy)).get());
-  return Unavailable::none;
-}
+  VkDeviceSize launch_bytes() const {
+    return source.launches == 0 ? 0 : VkDeviceSize{source.launches - 1} * source.stride + source.launch_words * sizeof(uint32_t);
+  }
+  VkDeviceSize bytes() const { return sizeof(uint64_t) + launch_bytes(); }
+};
+
+class IndirectCopies : public Measurement {
+ public:
+  explicit IndirectCopies(const CommandContext&) {}
+
+  void before_work(CommandContext& context, WorkItem& work) override {
+    if (work.command.indirect == nullptr || !context.recording->log.keeps(Need::work_list)) return;
+    context.recording->charge.add(sizeof(ArgumentCopy));
+    ArgumentCopy& copy = *copies_.emplace_back(new ArgumentCopy{work.index, context.obstacle(work.selected), *work.command.indirect});
+    if (copy.missing == Unavailable::none) copy.missing = prepare(context, copy);
+    copy_waiting(context);
+  }
+
+  void after_work(CommandContext& context, const WorkItem&) override { copy_waiting(context); }
+
+  void on_secondary(CommandContext&, const Recording& secondary) override {
+    const auto& theirs = secondary.find<IndirectCopies>()->waiting_;
+    waiting_.insert(waiting_.end(), theirs.begin(), theirs.end());
+  }
+
+  Reservation reserve(const ExecutionFacts&) const override { return {words_}; }
+
+  void plan_readback(const ReadbackTarget& target, InjectedCommands& commands) const override {
+    for (const auto& copy : copies_) {
+      if (copy->scratch) target.copy_scratch({copy->scratch->buffer, copy->scratch->offset}, copy->bytes(), copy->first_word, commands);
+    }
+  }
+
+  bool decodes() const override { return !copies_.empty(); }
+
+  void decode(const ResultView& results, trace::Writer& writer) const override {
+    const auto& never_copied = results.primary.find<IndirectCopies>()->waiting_;
+    for (const auto& copy : copies_) {
+      trace::Readback record{.work = results.work_ids[copy->work], .no_arguments = copy->missing == Unavailable::none ? results.missing : copy->missing};
+      if (record.work == ResultView::kUnlisted) continue;
+      if (record.no_arguments == Unavailable::none) {
+        record.argument_words = copy->source.launch_words;
+        if (std::ranges::count(never_copied, copy.get()) > 0) record.no_arguments = Unavailable::suspended_pass;
+      }
+      if (record.no_arguments == Unavailable::none) record.arguments = launches_of(copy->source, results.words.subspan(copy->first_word));
+      writer.add_readback(std::move(record));
+    }
+  }
+
+ private:
+  static std::vector<uint32_t> launches_of(const IndirectArguments& source, std::span<const uint64_t> words) {
+    const size_t launches = source.count_buffer != VK_NULL_HANDLE ? std::min(static_cast<uint32_t>(words[0]), source.launches) : source.launches;
+    std::vector<uint32_t> arguments(launches * source.launch_words);
+    for (size_t i = 0; i < launches; ++i) {
+      std::memcpy(&arguments[i * source.launch_words], reinterpret_cast<const char*>(&words[1]) + i * source.stride, source.launch_words * sizeof(uint32_t));
+    }
+    return arguments;
+  }
+
+  Unavailable prepare(CommandContext& context, ArgumentCopy& copy) {
+    DeviceState& device = context.device;
+    IndirectArguments& source = copy.source;
+    if (source.launch_words == 0) return Unavailable::unsupported;
+    const ResourceIds& ids = device.objects.resources;
+    const bool by_address = source.buffer == VK_NULL_HANDLE;
+    const auto buffer = by_address ? device.readable.buffer_at(source.offset) : device.readable.find(ids.of(source.buffer));
+    if (!buffer || (source.count_buffer != VK_NULL_HANDLE && !device.readable.find(ids.of(source.count_buffer)))) return Unavailable::untracked;
+    source.buffer = reinterpret_cast<VkBuffer>(buffer->handle);
+    source.offset += source.skip - (by_address ? buffer->address : 0);
+
+    if (copy.bytes() > kMaxArgumentBytes) return Unavailable::too_large;
+    if (!context.recording->charge.try_add(Need::details, 2 * copy.bytes())) return Unavailable::budget;
+    copy.scratch = device.host_memory->take(copy.bytes());
+    if (!copy.scratch) return Unavailable::allocation_failed;
+    // One more, so that there is a word to point at even with no launches.
+    copy.first_word = std::exchange(words_, words_ + copy.bytes() / sizeof(uint64_t) + 1);
+    waiting_.push_back(&copy);
+    return Unavailable::none;
+  }
+
+  void copy_waiting(CommandContext& context) {
+    // Nothing may be copied inside a pass, and nothing there can change what its draws read.
+    if (waiting_.empty() || context.inside_pass || !context.can_record()) return;
+    const OwnCalls own;
+    const Driver& driver = context.device.driver;
+    // These chain onto the program's own barriers, which know only of the read at the indirect stage.
+    driver.memory_barrier(context.commands, VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT, 0, VK_PIPELINE_STAGE_TRANSFER_BIT, VK_ACCESS_TRANSFER_READ_BIT);
+    for (const ArgumentCopy* copy : std::exchange(waiting_, {})) {
+      const IndirectArguments& source = copy->source;
+      const Slice& scratch = *copy->scratch;
+      const VkBufferCopy count{source.count_offset, scratch.offset, sizeof(uint32_t)};
+      const VkBufferCopy launches{source.offset, scratch.offset + sizeof(uint64_t), copy->launch_bytes()};
+      if (source.count_buffer != VK_NULL_HANDLE) driver.CmdCopyBuffer(context.commands, source.count_buffer, scratch.buffer, 1, &count);
+      if (launches.size > 0) driver.CmdCopyBuffer(context.commands, source.buffer, scratch.buffer, 1, &launches);
+    }
+    driver.memory_barrier(context.commands, VK_PIPELINE_STAGE_TRANSFER_BIT, 0, VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT, 0);
+    context.recording->barriers_added += 2;
+    context.interrupt();
+  }
+
+  std::vector<std::unique_ptr<ArgumentCopy>> copies_;
+  std::vector<const ArgumentCopy*> waiting_;  ///< For the end of a pass, which may be in the primary.
+  uint64_t words_ = 0;
+};
 
 }  // namespace
 
-void add_indirect(Device& device, const IndirectArguments& arguments, Unavailable obstacle, Recording& recording) {
-  CommandLog& log = recording.log;
-  if (log.keeps(Need::details)) {
-    log.add(op::Indirect{
-        {device.objects.resources.of(arguments.buffer), arguments.offset, arguments.launches, arguments.stride}});
-  }
-  if (!device.profiler.settings.indirect) return;
-  const auto index = static_cast<uint32_t>(recording.arguments.size());
-  log.add(op::Arguments{obstacle == Unavailable::none ? prepare_copy(device, arguments, recording) : obstacle, index});
-}
-
-void copy_waiting_arguments(const Driver& driver, VkCommandBuffer commands, Recording& recording) {
-  const OwnCalls own;
-  // These chain onto the program's own barriers, which know only of the read at the indirect stage.
-  driver.memory_barrier(commands, VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT, 0, VK_PIPELINE_STAGE_TRANSFER_BIT,
-                        VK_ACCESS_TRANSFER_READ_BIT);
-  for (const ArgumentCopy* copy : std::exchange(recording.arguments_waiting, {})) {
-    const Slice& scratch = *copy->scratch;
-    const VkBufferCopy count{copy->count_offset, scratch.offset, sizeof(uint32_t)};
-    const VkBufferCopy launches{copy->offset, scratch.offset + sizeof(uint64_t), copy->launch_bytes()};
-    if (copy->count_source != VK_NULL_HANDLE)
-      driver.CmdCopyBuffer(commands, copy->count_source, scratch.buffer, 1, &count);
-    if (launches.size > 0) driver.CmdCopyBuffer(commands, copy->source, scratch.buffer, 1, &launches);
-  }
-  driver.memory_barrier(commands, VK_PIPELINE_STAGE_TRANSFER_BIT, 0, VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT, 0);
-  recording.barriers_added += 2;
+std::unique_ptr<Instrument> make_indirect_instrument(const trace::Settings& settings) {
+  return settings.indirect ? std::make_unique<EveryRecording<IndirectCopies>>() : nullptr;
 }
 
 }  // namespace wr::layer

@@ -1,5 +1,7 @@
 #pragma once
 
+// The sizes of formats, from the Vulkan headers' traits. Any thread may ask.
+
 #include <array>
 #include <cstdint>
 

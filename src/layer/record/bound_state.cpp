@@ -20,15 +20,15 @@ void BoundState::PartlySet::clear() {
   known.clear();
 }
 
-void BoundState::apply(const op::BindPipeline& op) {
-  point(op.point).pipeline = op.pipeline;
-  point(op.point).shaders = {};
+void BoundState::bind_pipeline(PipelineKind kind, ObjectId pipeline) {
+  point(kind).pipeline = pipeline;
+  point(kind).shaders = {};
 }
 
-void BoundState::apply(const op::BindShader& op) {
-  if (op.stage == VK_SHADER_STAGE_COMPUTE_BIT) return apply(op::BindPipeline{PipelineKind::compute, op.shader});
+void BoundState::bind_shader(uint32_t stage, ObjectId shader) {
+  if (stage == VK_SHADER_STAGE_COMPUTE_BIT) return bind_pipeline(PipelineKind::compute, shader);
   point(PipelineKind::graphics).pipeline = 0;
-  point(PipelineKind::graphics).shaders[stage_slot(op.stage)] = op.shader;
+  point(PipelineKind::graphics).shaders[stage_slot(stage)] = shader;
 }
 
 template <class Bind>
@@ -53,28 +53,36 @@ void BoundState::bind(const op::SetTarget& target, const Bind& fill) {
   }
 }
 
-void BoundState::apply(const op::BindSet& op) {
-  bind(op.target, [&op](Set& set) {
-    set.handle = op.handle;
-    set.dynamic_offsets = op.dynamic_offsets;
-    set.pushed.reset();
-  });
+void BoundState::apply(const op::BindSets& op) {
+  op::SetTarget target = op.first;
+  std::span<const uint32_t> offsets = op.dynamic_offsets();
+  for (const uint64_t handle : op.sets()) {
+    if (const SetLayout* layout = target.layout->set(target.set); layout != nullptr && handle != 0) {
+      const size_t own = std::min<size_t>(layout->dynamic_offsets, offsets.size());
+      bind(target, [&](Set& set) {
+        set.handle = handle;
+        set.dynamic_offsets = offsets.first(own);
+        set.pushed.reset();
+      });
+      offsets = offsets.subspan(own);
+    }
+    ++target.set;
+  }
 }
 
-void BoundState::apply(const op::PushSet& op) {
+void BoundState::apply(const op::PushDescriptors& op) {
+  const std::shared_ptr<const SetLayout>& layout = op.target.layout->sets[op.target.set];
   bind(op.target, [&](Set& set) {
-    const SetLayout& layout = *op.target.layout->set(op.target.set);
     // Pushes add up for as long as the layout stays compatible.
-    if (!set.pushed || set.pushed->layout().shape != layout.shape) set.pushed.emplace(layout, 0, budget_);
+    if (!set.pushed || set.pushed->layout().shape != layout->shape) set.pushed.emplace(layout, 0, budget_);
     set.dynamic_offsets = {};
-    for (const PushedDescriptor& write : std::span(log_.pushed).subspan(op.writes.first, op.writes.count)) {
-      set.pushed->write(write.place, write.descriptor);
-    }
+    for_each_written(op.update, *layout, resources_,
+                     [&set](uint32_t place, const Descriptor& descriptor) { set.pushed->write(place, descriptor); });
   });
 }
 
 void BoundState::apply(const op::BindDescriptorBuffers& op) {
-  descriptor_buffers_ = op.words;
+  descriptor_buffers_ = op.buffers();
   // Every buffer is now replaced or unbound, and the offsets into it go with it.
   for (Point& point : points_) {
     for (Set& set : point.sets) {
@@ -94,15 +102,16 @@ void BoundState::apply(const op::BindBufferSet& op) {
 }
 
 void BoundState::apply(const op::PushConstants& op) {
-  push_constants_.resize(std::max<size_t>(push_constants_.size(), op.first_word + op.words.count));
+  if (op.first_word > op.layout->push_bytes / sizeof(uint32_t)) return;
+  push_constants_.resize(std::max<size_t>(push_constants_.size(), op.first_word + op.count));
   size_t word = op.first_word;
-  for (const uint32_t value : log_.words_of(op.words)) push_constants_[word++] = {op.layout, value};
+  for (const uint32_t value : op.words()) push_constants_[word++] = {op.layout, value};
 }
 
 void BoundState::apply(const op::SetGraphics& op) {
   PartlySet& value = graphics_[static_cast<size_t>(op.key)];
   if (op.with_count) value.clear();
-  value.put(op.first_word, log_.words_of(op.words));
+  value.put(op.first_word, op.words());
 }
 
 void BoundState::apply(const op::LoseTrack&) {

@@ -1,5 +1,8 @@
 #pragma once
 
+// What is bound at one point of a CommandLog, by Vulkan's rules for what disturbs what. It belongs to the thread that reads
+// the log, points into that log, and owns the sets that were pushed.
+
 #include <optional>
 
 #include "layer/events/command_log.hpp"
@@ -8,14 +11,13 @@
 
 namespace wr::layer {
 
-/// What is bound at one point of a log, by Vulkan's rules for what disturbs what.
 class BoundState {
  public:
   struct Set {
     Unavailable missing = Unavailable::not_set;
     const PipelineLayout* layout = nullptr;
-    uint32_t handle = 0;
-    Span dynamic_offsets;
+    uint64_t handle = 0;
+    std::span<const uint32_t> dynamic_offsets;
     std::optional<DescriptorSet> pushed;
     uint32_t buffer = 0;  ///< These two are for `descriptor_buffer`.
     uint64_t buffer_offset = 0;
@@ -37,12 +39,12 @@ class BoundState {
     void clear();
   };
 
-  BoundState(const CommandLog& log, Budget& budget) : log_(log), budget_(budget) {}
+  BoundState(const ResourceIds& resources, Budget& budget) : resources_(resources), budget_(budget) {}
 
-  void apply(const op::BindPipeline& op);
-  void apply(const op::BindShader& op);
-  void apply(const op::BindSet& op);
-  void apply(const op::PushSet& op);
+  void bind_pipeline(trace::PipelineKind kind, ObjectId pipeline);
+  void bind_shader(uint32_t stage, ObjectId shader);
+  void apply(const op::BindSets& op);
+  void apply(const op::PushDescriptors& op);
   void apply(const op::BindDescriptorBuffers& op);
   void apply(const op::BindBufferSet& op);
   void apply(const op::PushConstants& op);
@@ -54,7 +56,6 @@ class BoundState {
   /// Binding a pipeline overwrites the dynamic state that it has as static.
   void overwrite_dynamic_state(const PipelineInfo& pipeline);
 
-  const CommandLog& log() const { return log_; }
   Unavailable no_details() const { return no_details_; }
   Point& point(trace::PipelineKind kind) { return points_[static_cast<size_t>(kind)]; }
   /// The set as a pipeline of this layout sees it, or the reason why it sees none.
@@ -68,7 +69,7 @@ class BoundState {
   /// `none` if the layout sees a word, or if there is no more to say than that none was set.
   Unavailable why_no_push_constants(const PipelineLayout& layout) const;
   const PartlySet& dynamic_state(trace::GraphicsKey key) const { return graphics_[static_cast<size_t>(key)]; }
-  std::span<const uint32_t> descriptor_buffers() const { return log_.words_of(descriptor_buffers_); }
+  std::span<const op::DescriptorBuffer> descriptor_buffers() const { return descriptor_buffers_; }
 
  private:
   struct PushedWord {
@@ -79,14 +80,14 @@ class BoundState {
   template <class Bind>
   void bind(const op::SetTarget& target, const Bind& fill);
 
-  const CommandLog& log_;
+  const ResourceIds& resources_;
   Budget& budget_;
   Unavailable no_details_ = Unavailable::none;
   bool lost_track_ = false;
   std::array<Point, 3> points_;
   std::vector<PushedWord> push_constants_;
   std::array<PartlySet, trace::kGraphicsKeys> graphics_;
-  Span descriptor_buffers_;
+  std::span<const op::DescriptorBuffer> descriptor_buffers_;
 };
 
 }  // namespace wr::layer

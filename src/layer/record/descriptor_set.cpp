@@ -7,7 +7,7 @@ namespace {
 
 constexpr uint32_t kBits = trace::DescriptorNode::kFanOutBits;
 constexpr uint32_t kFanOut = trace::DescriptorNode::kFanOut;
-constexpr uint64_t kSetOverhead = sizeof(SharedSet) + 96;  // With its entries in the handle map and its pool.
+constexpr uint64_t kSetOverhead = sizeof(DescriptorSet) + 96;  // With its entries in the table and its pool.
 
 uint32_t digit(uint32_t place, uint32_t height) { return (place >> (kBits * height)) % kFanOut; }
 
@@ -16,82 +16,79 @@ bool same(const Descriptor& a, const Descriptor& b) {
          a.type == b.type && a.sampler == b.sampler && a.image_layout == b.image_layout;
 }
 
-}  // namespace
-
-Descriptor SetSnapshot::at(uint32_t place) const {
-  if (missing != Unavailable::none) return {.missing = missing};
-  const DescriptorNode* node = place < descriptors ? root.get() : nullptr;
-  for (uint32_t level = height; node != nullptr && level > 0; --level) node = node->children[digit(place, level)].get();
-  return node == nullptr ? Descriptor{} : node->descriptors[digit(place, 0)];
+void forget_blobs(DescriptorNode* node) {
+  if (node == nullptr) return;
+  node->stored_at = 0;
+  for (const auto& child : node->children) forget_blobs(child.get());
 }
 
-DescriptorSet::DescriptorSet(const SetLayout& layout, uint32_t variable_count, Budget& budget)
-    : now_{Unavailable::none, &layout, layout.descriptors}, charge_(budget, kSetOverhead) {
-  if (layout.has_variable_count()) {
-    const trace::Binding& last = layout.record.bindings.back();
-    now_.descriptors = last.first + std::min(last.count, in_descriptors(last.type, variable_count));
+}  // namespace
+
+DescriptorSet::DescriptorSet(std::shared_ptr<const SetLayout> layout, uint32_t variable_count, Budget& budget)
+    : layout_(std::move(layout)), descriptors_(layout_->descriptors), charge_(Charge::lasting(budget, kSetOverhead)) {
+  if (layout_->has_variable_count()) {
+    const trace::Binding& last = layout_->record.bindings.back();
+    descriptors_ = last.first + std::min(last.count, in_descriptors(last.type, variable_count));
   }
-  while (uint64_t{1} << (kBits * (now_.height + 1)) < now_.descriptors) ++now_.height;
-  for (const trace::Binding& binding : layout.record.bindings) {
-    if (binding.type != VK_DESCRIPTOR_TYPE_SAMPLER || !layout.immutable_samplers.contains(binding.first)) continue;
+  while (uint64_t{1} << (kBits * (height_ + 1)) < descriptors_) ++height_;
+  write_immutable_samplers();
+}
+
+void DescriptorSet::write_immutable_samplers() {
+  for (const trace::Binding& binding : layout_->record.bindings) {
+    if (binding.type != VK_DESCRIPTOR_TYPE_SAMPLER || !layout_->immutable_samplers.contains(binding.first)) continue;
     for (uint32_t i = 0; i < binding.count; ++i) write(binding.first + i, {Unavailable::none, binding.type});
   }
 }
 
-void DescriptorSet::write(uint32_t place, const Descriptor& descriptor) {
-  if (dropped() || place >= now_.descriptors) return;
-  const std::map<uint32_t, ObjectId>& immutable = layout().immutable_samplers;
-  const auto found = immutable.find(place);
-  if (found == immutable.end()) return store(place, descriptor);
-  Descriptor with_sampler = descriptor;
-  with_sampler.sampler = found->second;
-  store(place, with_sampler);
+Descriptor DescriptorSet::at(uint32_t place) const {
+  if (place >= descriptors_) return {};
+  const DescriptorNode* node = root_.get();
+  for (uint32_t level = height_; node != nullptr && level > 0; --level) node = node->children[digit(place, level)].get();
+  return node == nullptr ? Descriptor{.missing = absent_} : node->descriptors[digit(place, 0)];
 }
 
-void DescriptorSet::store(uint32_t place, const Descriptor& descriptor) {
-  if (only_leaf_ != nullptr ? same(only_leaf_[place], descriptor) : same(now_.at(place), descriptor)) return;
+bool DescriptorSet::write(uint32_t place, const Descriptor& descriptor) {
+  if (place >= descriptors_) return true;
+  Descriptor whole = descriptor;
+  if (const auto found = layout_->immutable_samplers.find(place); found != layout_->immutable_samplers.end())
+    whole.sampler = found->second;
+  if (same(at(place), whole)) return true;
 
-  std::shared_ptr<DescriptorNode>* node = &root_;
-  for (uint32_t level = now_.height;; --level) {
-    if (!make_writable(*node, level)) return drop();
+  std::unique_ptr<DescriptorNode>* node = &root_;
+  for (uint32_t level = height_;; --level) {
+    if (!*node && !add_node(*node, level)) return false;
+    (*node)->stored_at = 0;
     if (level == 0) break;
     node = &(*node)->children[digit(place, level)];
   }
-  (*node)->descriptors[digit(place, 0)] = descriptor;
-  if (now_.root != root_) now_.root = root_;
-  if (now_.height == 0) only_leaf_ = root_->descriptors.data();
-}
-
-void DescriptorSet::drop() {
-  now_ = {Unavailable::budget, now_.layout};
-  root_.reset();
-  only_leaf_ = nullptr;
-  charge_ = Charge(charge_.budget(), kSetOverhead);
-}
-
-bool DescriptorSet::make_writable(std::shared_ptr<DescriptorNode>& node, uint32_t height) {
-  if (node && node->generation == generation_) return true;
-  const size_t leaves = height == 0 ? std::min(now_.descriptors, kFanOut) : 0;
-  const size_t children = height == 0 ? 0 : kFanOut;
-  const size_t bytes = sizeof(DescriptorNode) + 48 + leaves * sizeof(Descriptor) + children * sizeof node;
-  if (!node && !charge_.try_add(Need::details, bytes)) return false;
-  auto fresh = std::make_shared<DescriptorNode>();
-  fresh->generation = generation_;
-  if (node) {
-    fresh->descriptors = node->descriptors;
-    fresh->children = node->children;
-    copied_bytes_ += bytes;
-  }
-  fresh->descriptors.resize(leaves);
-  fresh->children.resize(children);
-  node = std::move(fresh);
+  (*node)->descriptors[digit(place, 0)] = whole;
   return true;
 }
 
-SetSnapshot DescriptorSet::snapshot(uint64_t& copied_bytes) {
-  copied_bytes += std::exchange(copied_bytes_, 0);
-  ++generation_;
-  return now_;
+bool DescriptorSet::add_node(std::unique_ptr<DescriptorNode>& node, uint32_t height) {
+  const size_t leaves = height == 0 ? std::min(descriptors_, kFanOut) : 0;
+  const size_t children = height == 0 ? 0 : kFanOut;
+  if (!charge_.try_add(Need::objects, sizeof(DescriptorNode) + 32 + leaves * sizeof(Descriptor) + children * sizeof node)) {
+    if (std::exchange(absent_, Unavailable::budget) != Unavailable::budget) forget_blobs(root_.get());
+    // One set that can never fit must not keep out all other objects.
+    if (charge_.bytes() > charge_.budget().limit() / 3) {
+      root_.reset();
+      charge_.resize(kSetOverhead);
+    }
+    return false;
+  }
+  node = std::make_unique<DescriptorNode>();
+  node->descriptors.resize(leaves, {.missing = absent_});
+  node->children.resize(children);
+  return true;
+}
+
+void DescriptorSet::lose_contents() {
+  absent_ = Unavailable::budget;
+  root_.reset();
+  charge_.resize(kSetOverhead);
+  write_immutable_samplers();
 }
 
 }  // namespace wr::layer

@@ -1,5 +1,7 @@
 #pragma once
 
+// Reads a graphics pipeline's fixed-function state, on the thread that creates the pipeline. It owns nothing.
+
 #include "layer/events/pipelines.hpp"
 #include "layer/record/render_pass.hpp"
 

@@ -1,5 +1,8 @@
 #pragma once
 
+// The resources that --dump and --indirect may copy from. It stays empty without them. Any thread may use it, and it
+// owns only its records.
+
 #include <map>
 #include <mutex>
 #include <optional>
@@ -10,7 +13,6 @@
 
 namespace wr::layer {
 
-/// The resources that --dump and --indirect may copy from. It stays empty without them.
 class ReadableResources {
  public:
   struct Entry {

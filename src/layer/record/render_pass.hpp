@@ -1,5 +1,8 @@
 #pragma once
 
+// Render passes and framebuffers. They never change once made, so any thread may read them. The device's tables own
+// them.
+
 #include <vector>
 
 #include "layer/base/budget.hpp"

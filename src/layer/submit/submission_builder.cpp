@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "layer/hooks/device.hpp"
-
 namespace wr::layer {
 namespace {
 
@@ -11,69 +9,78 @@ using trace::TimingMode;
 
 constexpr VkDeviceSize kWord = sizeof(uint64_t);
 constexpr uint64_t kBytesPerOwnCommandBuffer = 1024;
-/// With slow waits, this many cost as much as a copy that does not wait.
-constexpr uint32_t kFewStamps = 12;
 
 }  // namespace
 
-SubmissionBuilder::SubmissionBuilder(Device& device, Queue& queue)
-    : device_(device),
+SubmissionBuilder::SubmissionBuilder(DeviceState& device, Queue& queue, std::pmr::memory_resource* memory)
+    : frame(device.capture.frames.frame()),
+      host_signals(memory),
+      insertions(memory),
+      device_(device),
+      capture_(device.capture),
       queue_(queue),
-      settings_(device.profiler.settings),
-      frame_(device.profiler.journal.frame()),
-      recorded_(settings_.frames.contains(frame_) ||
-                (device.profiler.matcher.has_frame_scope() && frame_ < settings_.frames.first)),
-      labels_(queue.labels) {
-  Budget& budget = device.profiler.budget;
-  if (!budget.allows(Need::details)) queue.recycle();
-  submission->queue = queue.id;
-  submission->submit_ns = device.profiler.journal.now_ns();
+      memory_(memory),
+      infos_(memory),
+      facts_(memory),
+      primaries_(memory),
+      labels_(queue.labels),
+      own_slots_(memory) {}
+
+void SubmissionBuilder::add_primary(uint32_t position, const std::shared_ptr<Recording>& recording) {
+  primaries_.push_back({&recording});
+  facts_.push_back({.info = static_cast<uint32_t>(infos_.size() - 1),
+                    .position = position,
+                    .has_timed_work = recording->has_timed_work,
+                    .leaves_suspended = recording->leaves_suspended});
+  add_to(submitted.work, recording->work);
+  submitted.marks.append(recording->frame_marks);
+  host_signals.insert(host_signals.end(), recording->signals.begin(), recording->signals.end());
+  has_measurements_ |= recording->has_measurements;
+  runs_once_ &= recording->one_time;
+  damaged_ |= recording->damaged;
+  if (recording->one_time) capture_.window.saw_recorded_ahead(frame - recording->begun_in_frame);
+}
+
+void SubmissionBuilder::begin_submission() {
+  Budget& budget = capture_.budget;
+  if (!budget.allows(Need::details)) queue_.recycle();
+  submission = std::make_unique<Submission>();
+  submission->queue = queue_.id;
+  submission->submit_ns = capture_.events.now_ns();
   submission->charge = Charge(budget);
   flight.charge = Charge(budget);
-  submission->untimed = device.driver.cannot_time(queue.family);
-  if (!recorded_ || (settings_.timing == TimingMode::submit && !device.profiler.samples(frame_))) {
-    submission->untimed = Unavailable::sampled_out;
+
+  Unavailable& untimed = submission->untimed = device_.driver.cannot_time(queue_.family);
+  const bool sampled_out = capture_.settings.timing == TimingMode::submit && !capture_.window.samples(frame);
+  if (!capture_.window.records(frame) || sampled_out) untimed = Unavailable::sampled_out;
+  if (damaged_) untimed = Unavailable::allocation_failed;
+  for (const PrimaryFacts& primary : facts_) {
+    if (infos_[primary.info].room == Room::only_before) untimed = Unavailable::unwrappable_submit;
   }
   if (budget.allows(Need::totals, sizeof(Submission))) {
     flight.results = submission->results = std::make_shared<Results>();
     flight.results->charge = Charge(budget, sizeof(Results));
   } else {
-    submission->untimed = Unavailable::budget;
+    untimed = Unavailable::budget;
   }
-}
-
-SubmissionBuilder::InjectionPoint& SubmissionBuilder::glue_at(uint32_t position) {
-  if (glue_.empty() || glue_.back().batch != batch_ || glue_.back().position != position)
-    glue_.push_back({batch_, position});
-  return glue_.back();
 }
 
 void SubmissionBuilder::add_execution(const std::shared_ptr<const Recording>& recording) {
-  Execution& execution =
-      submission->executions.emplace_back(Execution{recording, words_, static_cast<uint32_t>(submission->sets.size())});
-  words_ += recording->first_dump_word();
-  if (recording->damaged) submission->untimed = Unavailable::allocation_failed;
-  if (recording->dump_patterns != 0 && submission->untimed == Unavailable::none && settings_.frames.contains(frame_)) {
-    execution.dump_patterns =
-        recording->dump_patterns & ~device_.profiler.dump_claims.taken.fetch_or(recording->dump_patterns);
-    if (execution.dump_patterns != 0) {
-      words_ += recording->dump_words;
-      dump_words_ += recording->dump_words;
-    }
+  ReadbackLayout& layout = submission->layout;
+  submission->executions.push_back({recording, static_cast<uint32_t>(layout.reservations.size())});
+  const ExecutionFacts facts{submission->untimed == Unavailable::none, capture_.settings.frames.contains(frame)};
+  for (const auto& measurement : recording->measurements) {
+    Reservation& reservation = layout.reservations.emplace_back(measurement->reserve(facts));
+    reservation.first_word = layout.reserve(reservation.words);
   }
-  if (flight.results) {
-    const bool affordable = device_.profiler.budget.allows(Need::details, snapshot_bytes_);
-    for (VkDescriptorSet set : recording->log.sets) {
-      submission->sets.push_back(affordable ? device_.objects.snapshot(set, snapshot_bytes_)
-                                            : SetSnapshot{Unavailable::budget});
-    }
-    if (recording->breadcrumb) {
-      __atomic_store_n(recording->breadcrumb->words, 0, __ATOMIC_RELAXED);
-      flight.results->watch_breadcrumb(recording->breadcrumb->words);
-    }
+  if (flight.results && recording->progress != nullptr) {
+    __atomic_store_n(recording->progress, 0, __ATOMIC_RELAXED);
+    flight.results->watch_breadcrumb(recording->progress);
   }
-  stamps_ += recording->stamps();
-  if (!recording->one_time && !(recorded_ && device_.profiler.samples(frame_))) reusable_stamps_ += recording->stamps();
+
+  stamps_ += recording->stamps;
+  if (!recording->one_time && !(capture_.window.records(frame) && capture_.window.samples(frame)))
+    reusable_stamps_ += recording->stamps;
   statistics_queries_ += recording->statistics_queries;
   barriers_ += recording->barriers_added;
   for (const auto& secondary : recording->secondaries) add_execution(secondary);
@@ -82,119 +89,81 @@ void SubmissionBuilder::add_execution(const std::shared_ptr<const Recording>& re
 void SubmissionBuilder::follow_labels(const Recording& recording) {
   for (uint32_t i = 0; i < recording.unmatched_label_ends; ++i) unmatched_ends_ += labels_.commands.pop() ? 0 : 1;
   for (const std::string& name : recording.open_labels) {
-    for (Label& label : labels_.commands.push(name, frame_)) leaked_.push_back(std::move(label));
+    for (Label& label : labels_.commands.push(name, frame)) leaked_.push_back(std::move(label));
   }
   labels_changed_ |= recording.unmatched_label_ends > 0 || !recording.open_labels.empty();
-  for (const bool shaders_before : recording.frame_marks) {
-    submission->frame_marks.push_back(std::exchange(submission->shaders_after_marks, false) || shaders_before);
-  }
-  submission->shaders_after_marks |= recording.shaders_after_marks;
 }
 
 bool SubmissionBuilder::needs_enclosing(const Recording& recording) const {
   if (recording.wants_enclosing) return true;
   // Only now is it known whether a label from outside the command buffer selects its work.
-  const Matcher& matcher = device_.profiler.matcher;
-  if (!recording.has_unselected_work || !matcher.asks_for_scopes()) return false;
-  ScopePath outside(matcher);
-  outside.reset(labels_, frame_);
+  if (!recording.has_unselected_work || !capture_.matcher.asks_for_scopes()) return false;
+  ScopePath outside(capture_.matcher);
+  outside.reset(labels_, frame);
   return outside.matches({}).selectors != 0;
 }
 
-void SubmissionBuilder::add_batch(std::span<const VkCommandBuffer> buffers, Room room, bool waits) {
-  std::vector<Execution>& executions = submission->executions;
-  const bool as_a_whole = settings_.timing == TimingMode::batch || settings_.timing == TimingMode::submit;
-  const size_t first = executions.size();
-  const size_t first_glue = glue_.size();
-  size_t segment = first;
-  size_t segment_glue = first_glue;
-  glue_at(0);
-  std::unordered_set<const Recording*> in_segment;
-  std::optional<size_t> last;
-  bool suspended = false;
-  bool timed = false;
+void SubmissionBuilder::build(bool signals) {
+  if (!has_measurements_ && !capture_.window.may_record(frame)) {
+    for (const Primary& primary : primaries_) follow_labels(**primary.recording);
+    return carry_ahead();
+  }
 
-  for (uint32_t position = 0; position < buffers.size(); ++position) {
-    const CommandBufferTracker* tracker = device_.trackers.find(buffers[position]);
-    if (tracker == nullptr || !tracker->recording()) {
-      ++device_.profiler.counters.lost_objects;
-      continue;
-    }
-    const std::shared_ptr<const Recording> recording = tracker->recording();
-    const size_t index = executions.size();
-    if (recording->simultaneous && recording->first_dump_word() > 0 && !in_segment.insert(recording.get()).second) {
-      // Its slots are about to be written again.
-      glue_at(position).copies = {segment, index};
-      glue_[segment_glue].resets = {segment, index};
-      segment = index;
-      segment_glue = glue_.size() - 1;
-      in_segment = {recording.get()};
-    }
-    const bool enclosed = !as_a_whole && needs_enclosing(*recording);
-    if (enclosed && !suspended) glue_at(position).opens = index;
+  begin_submission();
+  for (size_t index = 0; index < primaries_.size(); ++index) {
+    const std::shared_ptr<Recording>& recording = *primaries_[index].recording;
+    const size_t first = primaries_[index].first_execution = submission->executions.size();
+    const uint64_t words_before = submission->layout.words;
+    facts_[index].needs_enclosing = needs_enclosing(*recording);
     add_execution(recording);
-    executions[index].labels = labels_;
-    executions[index].starts_batch = index == first;
-    timed |= recording->has_timed_work || (as_a_whole && needs_enclosing(*recording));
-    suspended = recording->leaves_suspended.value_or(suspended);
-    if (enclosed && !suspended) glue_at(position + 1).closes = index;
-
-    flight.recordings.push_back(recording);
-    add_to(submission->work, recording->work);
+    submission->executions[first].labels = labels_;
+    if (recording->simultaneous && submission->layout.words > words_before) facts_[index].slots = recording.get();
+    // The GPU uses only what the measurements own.
+    if (recording->has_measurements) flight.recordings.push_back(recording);
     follow_labels(*recording);
-    if (recording->one_time) device_.profiler.saw_recorded_ahead(frame_ - recording->begun_in_frame);
-    last = index;
   }
 
-  // An interval goes on into the next batch, unless that would make it hold a wait for a semaphore.
-  if (waits) joinable_.reset();
-  const std::optional<size_t> joined = joinable_;
-  if (last) joinable_.reset();
-  if (last && room != Room::nowhere) {
-    glue_at(static_cast<uint32_t>(buffers.size())).copies = {segment, executions.size()};
-    glue_[segment_glue].resets = {segment, executions.size()};
-    if (as_a_whole && timed) {
-      if (joined) {
-        glue_[*joined].closes.reset();
-        executions[first].starts_batch = false;
-      } else {
-        glue_[first_glue].opens = first;
-      }
-      glue_.back().closes = last;
-      joinable_ = glue_.size() - 1;
-    }
-    if (room == Room::only_before) submission->untimed = Unavailable::unwrappable_submit;
-  } else {
-    glue_.resize(first_glue);
-  }
-  ++batch_;
+  const trace::Settings& settings = capture_.settings;
+  const SubmitPlan plan = plan_submit(
+      infos_, facts_, settings.timing == TimingMode::batch || settings.timing == TimingMode::submit, memory_);
+  for (const size_t primary : plan.cuts)
+    submission->executions[primaries_[primary].first_execution].cuts_interval = true;
+  claim_memory(plan);
+
+  // Those who look for a fault need each submission's own result, and a later submission may not overwrite this one's.
+  const bool admitted =
+      queue_.postponed.admits(signals || !host_signals.empty(), submission->submit_ns) && !getenv("WR_NO_POSTPONE");
+  const bool diagnoses = settings.validates() || settings.breadcrumbs || settings.indirect || !settings.dump.empty();
+  const bool is_small = submission->layout.words * kWord <= HostMemory::kLargestKept;
+  const bool postpone = admitted && flight.slice && runs_once_ && !diagnoses && is_small;
+  inject(plan, postpone, !postpone && (!admitted || flight.slice));
 }
 
-bool SubmissionBuilder::has_queries(Executions range) const {
-  const auto some = std::span(submission->executions).subspan(range.first, range.end - range.first);
-  return std::ranges::any_of(
-      some, [](const Execution& at) { return at.recording->first_dump_word() > 0 || at.dump_patterns != 0; });
+std::span<Execution> SubmissionBuilder::executions_of(Primaries primaries) const {
+  const auto start_of = [this](size_t primary) {
+    return primary < primaries_.size() ? primaries_[primary].first_execution : submission->executions.size();
+  };
+  return std::span(submission->executions).first(start_of(primaries.end)).subspan(start_of(primaries.first));
 }
 
-void SubmissionBuilder::claim_memory() {
-  Budget& budget = device_.profiler.budget;
+void SubmissionBuilder::claim_memory(const SubmitPlan& plan) {
+  ReadbackLayout& layout = submission->layout;
   submission->charge.add(sizeof(Submission) + submission->executions.capacity() * sizeof(Execution) +
-                         submission->sets.capacity() * sizeof(SetSnapshot) + snapshot_bytes_);
+                         layout.reservations.capacity() * sizeof(Reservation));
   flight.charge.add(sizeof(InFlightSubmission) + flight.recordings.capacity() * sizeof(flight.recordings[0]));
   if (submission->untimed != Unavailable::none) return;
 
   size_t own_stamps = 0;
-  for (const InjectionPoint& glue : glue_) own_stamps += (glue.opens ? 1 : 0) + (glue.closes ? 1 : 0);
-  submission->first_own_stamp = words_;
-  const uint64_t words = words_ + own_stamps;
-  if (words == 1 && !has_queries({0, submission->executions.size()})) return;
-  // The slice, and the copy of it. Dumps have a limit of their own.
-  if (!flight.results->charge.try_add(Need::totals, 2 * (words - dump_words_) * kWord)) {
+  for (const InjectionPoint& point : plan.points) own_stamps += (point.opens ? 1 : 0) + (point.closes ? 1 : 0);
+  first_own_stamp_ = layout.reserve(own_stamps);
+  if (layout.words == 1 || plan.points.empty()) return;
+  // The slice, and the host's copy of it.
+  if (!flight.results->charge.try_add(Need::totals, 2 * layout.words * kWord)) {
     submission->untimed = Unavailable::budget;
     return;
   }
   if (own_stamps > 0)
-    flight.own_stamps = std::make_unique<Queries>(device_.query_pools, budget, QueryKind::timestamp, Need::totals);
+    flight.own_stamps = std::make_unique<Queries>(device_.query_pools, QueryKind::timestamp, Need::totals);
   while (own_slots_.size() < own_stamps) {
     const Measured<QueryRange> slot = flight.own_stamps->next(1);
     if (const auto* why = std::get_if<Unavailable>(&slot)) {
@@ -203,121 +172,126 @@ void SubmissionBuilder::claim_memory() {
     }
     own_slots_.push_back(std::get<QueryRange>(slot));
   }
-  flight.slice = queue_.readback->take(words * kWord);
+  flight.slice = queue_.readback->take(layout.words * kWord);
   if (!flight.slice) submission->untimed = Unavailable::allocation_failed;
-  words_ = words;
 }
 
-bool SubmissionBuilder::record_glue(std::vector<Insertion>& insertions) {
-  const bool lasting = !settings_.indirect && settings_.dump.empty() && words_ * kWord <= HostMemory::kLargestKept;
-  bool complete = true;
-  for (const InjectionPoint& glue : glue_) {
-    const bool last = &glue == &glue_.back();
-    const bool reads = flight.slice && (glue.opens || glue.closes || has_queries(glue.copies) || last);
-    if (!reads && !has_queries(glue.resets)) continue;
-    InjectedCommandBuffer commands = queue_.commands.take(script_of(glue, insertions.empty(), last), lasting);
-    complete &= commands.handle != nullptr;
-    if (commands.handle == nullptr) continue;
-    insertions.push_back({glue.batch, glue.position, commands.handle});
-    flight.own_commands.push_back(std::move(commands));
-  }
-  return complete;
-}
-
-std::vector<SubmissionBuilder::Insertion> SubmissionBuilder::record() {
+void SubmissionBuilder::inject(const SubmitPlan& plan, bool may_postpone, bool must_carry) {
   const OwnCalls own;
   if (device_.short_of_commands) device_.short_of_commands = !queue_.commands.can_record();
-  claim_memory();
-  std::vector<Insertion> insertions;
-  if (!record_glue(insertions)) {
-    // A copy would wait for ever for a stamp that a missing command buffer was to write. The program's command buffers
-    // already hold stamps, though, and those still need their resets.
+  // Behind a wait for a semaphore, the earlier results could be held up for any time.
+  const bool carry_last = must_carry && flight.slice && std::ranges::none_of(infos_, &SubmitInfoFacts::waits);
+  if (!record_points(plan, may_postpone, carry_last)) {
+    // A copy would wait for ever for a timestamp that a missing command buffer was to write. The program's command
+    // buffers already hold timestamps, though, and those still need their resets.
     queue_.reclaim(flight);
     queue_.recycle();
     flight.slice.reset();
     insertions.clear();
     own_stamps_written_ = 0;
+    postponed_ = {};
+    carries_ = false;
     if (submission->untimed == Unavailable::none) submission->untimed = Unavailable::allocation_failed;
-    if (!record_glue(insertions)) device_.short_of_commands = true;
+    if (!record_points(plan, false, false)) device_.short_of_commands = true;
   }
+  if (must_carry && !carries_) carry_ahead();
   stamps_ += own_stamps_written_;
   flight.charge.add(insertions.size() * kBytesPerOwnCommandBuffer);
+  if (flight.slice) flight.results->expect({flight.slice->words, submission->layout.words});
+}
+
+void SubmissionBuilder::carry_ahead() {
+  if (queue_.postponed.commands().empty()) return;
+  const OwnCalls own;
+  leading = record(queue_.postponed.commands());
+  carries_ = leading != nullptr;
+  if (!carries_) queue_.give_up_postponed(Unavailable::allocation_failed);
+}
+
+VkCommandBuffer SubmissionBuilder::record(InjectedCommands commands) {
+  // Large slices and scratch memory are destroyed after their use, so commands that name them can't be used again.
+  const bool lasting = !capture_.settings.indirect && capture_.settings.dump.empty() &&
+                       (!flight.slice || flight.slice->size <= HostMemory::kLargestKept);
+  InjectedCommandBuffer buffer = queue_.commands.take(std::move(commands), lasting);
+  return buffer.handle == nullptr ? nullptr : flight.own_commands.emplace_back(std::move(buffer)).handle;
+}
+
+bool SubmissionBuilder::record_points(const SubmitPlan& plan, bool postpone, bool carry) {
+  if (!flight.slice && !has_measurements_) return true;
+  bool complete = true;
+  for (const InjectionPoint& point : plan.points) {
+    const bool is_last = &point == &plan.points.back();
+    InjectedCommands commands = commands_at(point, &point == &plan.points.front());
+    if (is_last && postpone) {
+      postponed_ = readback_at(point, true, true);
+    } else if (flight.slice) {
+      commands.append(readback_at(point, is_last, false));
+    }
+    if (is_last && carry && !queue_.postponed.commands().empty()) {
+      commands.append(queue_.postponed.commands());
+      carries_ = true;
+    }
+    if (commands.empty()) continue;
+    VkCommandBuffer recorded = record(std::move(commands));
+    complete &= recorded != nullptr;
+    if (recorded != nullptr) insertions.push_back({point.info, point.position, recorded});
+  }
+  return complete;
+}
+
+InjectedCommands SubmissionBuilder::commands_at(const InjectionPoint& point, bool is_first) {
+  InjectedCommands commands;
+  const auto stamp = [&](Phase phase, size_t primary, std::optional<uint64_t> Execution::*word) {
+    submission->executions[primaries_[primary].first_execution].*word = first_own_stamp_ + own_stamps_written_;
+    commands.add(phase, step::Stamp{own_slots_[own_stamps_written_++]});
+  };
   if (flight.slice) {
-    flight.results->expect({flight.slice->words, words_});
-    submission->calibration = device_.calibrate();
+    if (is_first && flight.own_stamps) flight.own_stamps->reset(commands, Phase::reset_own_stamps);
+    if (point.closes) stamp(Phase::closing_stamp, *point.closes, &Execution::stamp_after);
+    if (point.opens) stamp(Phase::opening_stamp, *point.opens, &Execution::stamp_before);
   }
-  return insertions;
-}
-
-void SubmissionBuilder::stamp(InjectedCommands& script, std::optional<uint32_t>& index) {
-  index = own_stamps_written_++;
-  script.emplace_back(step::Stamp{own_slots_[*index]});
-}
-
-InjectedCommands SubmissionBuilder::script_of(const InjectionPoint& glue, bool first, bool last) {
-  constexpr size_t kUsualSteps = 8;
-  InjectedCommands script;
-  script.reserve(kUsualSteps);
-  std::vector<Execution>& executions = submission->executions;
-  const bool reads = flight.slice != nullptr;
-  if (reads && first && flight.own_stamps) flight.own_stamps->reset(script);
-  if (reads && glue.closes) stamp(script, executions[*glue.closes].stamp_after);
-  for (size_t at = glue.copies.first; reads && at < glue.copies.end; ++at) copy(executions[at], script);
-  for (size_t at = glue.resets.first; at < glue.resets.end; ++at) {
-    for (const Queries& queries : executions[at].recording->queries) queries.reset(script);
+  for (const Execution& execution : executions_of(point.resets)) {
+    for (const auto& measurement : execution.recording->measurements) measurement->plan_reset(commands);
   }
-  if (reads && glue.opens) stamp(script, executions[*glue.opens].stamp_before);
-  if (reads && last) finish_copies(script);
-  return script;
+  return commands;
 }
 
 step::Place SubmissionBuilder::place_of(uint64_t word) const {
   return {flight.slice->buffer, flight.slice->offset + word * kWord};
 }
 
-void SubmissionBuilder::copy(const Execution& execution, InjectedCommands& script) const {
-  const Recording& recording = *execution.recording;
-  VkQueryResultFlags stamps_wait = VK_QUERY_RESULT_WAIT_BIT;
-  // The barrier could hide one of the program's hazards from validation.
-  if (device_.driver.families[queue_.family].slow_query_waits && recording.stamps() > kFewStamps &&
-      !settings_.validates()) {
-    stamps_wait = 0;
-    std::fill_n(flight.slice->words + execution.first_word, recording.stamps(), Results::kUnwritten);
-    script.emplace_back(step::Drain{});
-  }
-  for (size_t index = 0; index < kQueryKinds; ++index) {
-    const auto kind = static_cast<QueryKind>(index);
-    recording.queries[index].copy(
-        script, place_of(execution.first_word + recording.first_word(kind)),
-        kind == QueryKind::timestamp ? stamps_wait : VkQueryResultFlags{VK_QUERY_RESULT_WAIT_BIT});
-  }
-
-  // The recording's scratch memory is overwritten each time that it runs.
-  const auto keep = [&](const Slice& scratch, uint64_t word, VkDeviceSize bytes) {
-    const step::Place from{scratch.buffer, scratch.offset};
-    script.emplace_back(step::Publish{from, bytes, VK_PIPELINE_STAGE_TRANSFER_BIT, VK_ACCESS_TRANSFER_READ_BIT});
-    script.emplace_back(step::CopyBytes{from, place_of(execution.first_word + word), bytes});
-    script.emplace_back(step::Publish{from, bytes, VK_PIPELINE_STAGE_TRANSFER_BIT, VK_ACCESS_TRANSFER_WRITE_BIT});
+InjectedCommands SubmissionBuilder::readback_at(const InjectionPoint& point, bool is_last, bool is_postponed) const {
+  InjectedCommands commands;
+  const auto target_at = [&](uint64_t word, uint64_t tag) {
+    return ReadbackTarget{place_of(word), flight.slice->words + word, tag, is_postponed};
   };
-  for (const auto& copy : recording.arguments)
-    keep(*copy->scratch, recording.first_argument_word() + copy->first_word, copy->bytes());
-  for (const DumpCopy& dump : recording.dumps) {
-    if (dump.scratch && execution.dump_patterns != 0)
-      keep(*dump.scratch, recording.first_dump_word() + dump.first_word, dump.record.size);
+  for (const Execution& execution : executions_of(point.copies)) {
+    const Reservation* reservation = submission->layout.reservations.data() + execution.first_reservation;
+    for (const auto& measurement : execution.recording->measurements) {
+      if (reservation->words > 0)
+        measurement->plan_readback(target_at(reservation->first_word, reservation->tag), commands);
+      ++reservation;
+    }
   }
+  if (!is_last) return commands;
+
+  if (flight.own_stamps)
+    copy_timestamps(*flight.own_stamps, target_at(first_own_stamp_, 0), device_.has_slow_query_waits(queue_.family),
+                    commands);
+  constexpr step::Access kHostRead{VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_READ_BIT};
+  constexpr step::Access kMarkerAndHost{step::kTransferWrite.stages | kHostRead.stages,
+                                        step::kTransferWrite.kinds | kHostRead.kinds};
+  commands.add(Phase::before_marker,
+               step::Barrier{place_of(0), flight.slice->size, step::kTransferWrite, kMarkerAndHost});
+  commands.add(Phase::marker, step::Fill{place_of(0), sizeof(uint32_t), 1});
+  commands.add(Phase::after_marker, step::Barrier{place_of(0), kWord, step::kTransferWrite, kHostRead});
+  return commands;
 }
 
-void SubmissionBuilder::finish_copies(InjectedCommands& script) const {
-  if (flight.own_stamps) flight.own_stamps->copy(script, place_of(submission->first_own_stamp));
-  script.emplace_back(step::Publish{place_of(0), flight.slice->size,
-                                    VK_PIPELINE_STAGE_TRANSFER_BIT | VK_PIPELINE_STAGE_HOST_BIT,
-                                    VK_ACCESS_TRANSFER_WRITE_BIT | VK_ACCESS_HOST_READ_BIT});
-  script.emplace_back(step::SetMarker{place_of(0)});
-  script.emplace_back(step::Publish{place_of(0), kWord, VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_READ_BIT});
-}
-
-void SubmissionBuilder::commit() {
-  Counters& counters = device_.profiler.counters;
+void SubmissionBuilder::commit(uint64_t serial) {
+  if (carries_) queue_.carry_postponed(serial);
+  if (postpones()) queue_.postponed.add(serial, postponed_);
+  Counters& counters = capture_.counters;
   for (const auto& [counter, count] : {std::pair(&counters.timestamps_written, stamps_),
                                        {&counters.reusable_stamped, reusable_stamps_},
                                        {&counters.statistics_queries, statistics_queries_},
@@ -327,7 +301,7 @@ void SubmissionBuilder::commit() {
   }
   if (!labels_changed_) return;
   queue_.labels = labels_;
-  device_.profiler.journal.post(event::LabelsChanged{queue_.id, labels_, std::move(leaked_)});
+  capture_.events.post(event::LabelsChanged{queue_.id, labels_, std::move(leaked_)});
 }
 
 }  // namespace wr::layer

@@ -1,81 +1,85 @@
 #pragma once
 
+// Carries out the plan of one submit call: it reserves the results, records the layer's own command buffers, and fills
+// in the Submission. It lives on the submitting thread for that call, and owns both of its products until they are
+// handed over.
+
 #include "layer/gpu/queue.hpp"
+#include "layer/record/device_state.hpp"
+#include "layer/record/recording.hpp"
+#include "layer/submit/submit_plan.hpp"
 
 namespace wr::layer {
 
-struct Device;
+struct Insertion {
+  uint32_t info = 0;
+  uint32_t position = 0;  ///< Before this command buffer of that VkSubmitInfo.
+  VkCommandBuffer commands = nullptr;
+};
 
-/// Plans one submit call: which recordings run, where their results go, and the layer's own command buffers that
-/// reset their queries before and copy them after.
 class SubmissionBuilder {
  public:
-  /// Where a batch can take command buffers of the layer's.
-  enum class Room { anywhere, only_before, nowhere };
+  SubmissionBuilder(DeviceState& device, Queue& queue, std::pmr::memory_resource* memory);
 
-  struct Insertion {
-    uint32_t batch = 0;
-    uint32_t position = 0;  ///< Before this command buffer of the batch.
-    VkCommandBuffer commands = nullptr;
-  };
+  void add_info(const SubmitInfoFacts& facts) { infos_.push_back(facts); }
+  /// To the VkSubmitInfo that was added last.
+  void add_primary(uint32_t position, const std::shared_ptr<Recording>& recording);
+  /// `signals` says that the call has a fence or a semaphore through which the program can learn that it has finished.
+  void build(bool signals);
+  /// Once the driver has taken it, as the queue's submission of this serial.
+  void commit(uint64_t serial);
 
-  SubmissionBuilder(Device& device, Queue& queue);
+  bool postpones() const { return !postponed_.empty(); }
 
-  void add_batch(std::span<const VkCommandBuffer> buffers, Room room, bool waits);
-  /// In order.
-  std::vector<Insertion> record();
-  /// Once the driver has taken it.
-  void commit();
-
-  std::unique_ptr<Submission> submission = std::make_unique<Submission>();
+  const uint64_t frame;
+  SubmittedWork submitted;
+  std::pmr::vector<HostSignal> host_signals;
+  std::unique_ptr<Submission> submission;  ///< Null if the call is neither listed nor instrumented.
   InFlightSubmission flight;
+  VkCommandBuffer leading = nullptr;       ///< For a VkSubmitInfo of its own, before the program's.
+  std::pmr::vector<Insertion> insertions;  ///< In order.
 
  private:
-  struct Executions {
-    size_t first = 0;
-    size_t end = 0;
-  };
-  /// One command buffer of the layer's. It runs these in this order.
-  struct InjectionPoint {
-    uint32_t batch = 0;
-    uint32_t position = 0;
-    std::optional<size_t> closes;  ///< The primary whose interval its first stamp ends.
-    Executions copies;
-    Executions resets;
-    std::optional<size_t> opens;
+  struct Primary {
+    const std::shared_ptr<Recording>* recording;
+    size_t first_execution = 0;
   };
 
-  InjectionPoint& glue_at(uint32_t position);
+  void begin_submission();
   void add_execution(const std::shared_ptr<const Recording>& recording);
   void follow_labels(const Recording& recording);
   bool needs_enclosing(const Recording& recording) const;
-  void claim_memory();
-  /// False if the driver had no memory for some of it.
-  bool record_glue(std::vector<Insertion>& insertions);
-  InjectedCommands script_of(const InjectionPoint& glue, bool first, bool last);
-  void stamp(InjectedCommands& script, std::optional<uint32_t>& index);
-  void copy(const Execution& execution, InjectedCommands& script) const;
-  void finish_copies(InjectedCommands& script) const;
+  std::span<Execution> executions_of(Primaries primaries) const;
+  void claim_memory(const SubmitPlan& plan);
+  void inject(const SubmitPlan& plan, bool may_postpone, bool must_carry);
+  /// False if the driver had no memory for some of them.
+  bool record_points(const SubmitPlan& plan, bool postpone, bool carry);
+  InjectedCommands commands_at(const InjectionPoint& point, bool is_first);
+  InjectedCommands readback_at(const InjectionPoint& point, bool is_last, bool is_postponed) const;
+  VkCommandBuffer record(InjectedCommands commands);
+  void carry_ahead();
   step::Place place_of(uint64_t word) const;
-  bool has_queries(Executions range) const;
 
-  Device& device_;
+  DeviceState& device_;
+  CaptureState& capture_;
   Queue& queue_;
-  const trace::Settings& settings_;
-  uint64_t frame_;
-  bool recorded_;
+  std::pmr::memory_resource* memory_;
+  std::pmr::vector<SubmitInfoFacts> infos_;
+  std::pmr::vector<PrimaryFacts> facts_;
+  std::pmr::vector<Primary> primaries_;
+  bool has_measurements_ = false;
+  bool damaged_ = false;
+  bool runs_once_ = true;
+
   OpenLabels labels_;
   std::vector<Label> leaked_;
   bool labels_changed_ = false;
 
-  uint32_t batch_ = 0;
-  std::vector<InjectionPoint> glue_;
-  std::optional<size_t> joinable_;  ///< The glue that closes an interval which the next batch could go on with.
-  std::vector<QueryRange> own_slots_;
+  std::pmr::vector<QueryRange> own_slots_;
+  uint64_t first_own_stamp_ = 0;  ///< The word.
   uint32_t own_stamps_written_ = 0;
-  uint64_t words_ = 1;  ///< The marker comes first.
-  uint64_t dump_words_ = 0;
-  uint64_t snapshot_bytes_ = 0;
+  InjectedCommands postponed_;
+  bool carries_ = false;  ///< The readback that earlier submissions postponed.
 
   uint64_t stamps_ = 0;
   uint64_t reusable_stamps_ = 0;

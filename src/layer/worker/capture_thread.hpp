@@ -1,19 +1,20 @@
 #pragma once
 
-#include <condition_variable>
+// The worker: a thread that steps the CaptureWriter, which it owns. It runs only while there is a device, so that it
+// never keeps the process alive. Any thread may call the public methods.
 
-#include "layer/events/event_queue.hpp"
+#include "layer/control/capture_state.hpp"
 #include "layer/worker/output_file.hpp"
+#include "layer/worker/sink.hpp"
 
 namespace wr::layer {
 
-/// The writing thread: it turns the journal into a capture, and never calls Vulkan.
-/// It runs only while there is a device, so that it never keeps the process alive.
-class CaptureThread {
+class CaptureWriter;
+
+class CaptureThread final : Sink {
  public:
-  CaptureThread(const trace::Settings& settings, const Matcher& matcher, EventQueue& journal, OutputFile& file,
-                Counters& counters, Budget& budget);
-  ~CaptureThread();
+  CaptureThread(CaptureState& capture, OutputFile& file);
+  ~CaptureThread() override;
 
   void add_device();
   void remove_device();
@@ -22,13 +23,16 @@ class CaptureThread {
   void close();
 
  private:
-  struct CaptureWriter;
+  void append(std::string bytes) override { file_.append(std::move(bytes)); }
+  void reach(uint64_t submissions, uint64_t work) override { file_.reach({submissions, work}); }
+  bool is_behind() override { return file_.is_behind(); }
 
   void wake();
   void run();
 
-  std::unique_ptr<CaptureWriter> desk_;
+  CaptureState& capture_;
   OutputFile& file_;
+  std::unique_ptr<CaptureWriter> writer_;
 
   std::mutex mutex_;
   std::condition_variable changed_;

@@ -13,23 +13,52 @@ void note_leaked_name(std::vector<std::string>& names, const std::string& name) 
 }  // namespace
 
 void Catalog::apply(event::DeviceCreated& event) {
-  clocks_[event.id] = {writer_.add_device(*event.device), event.device->timestamp_period};
+  devices_[event.id] = {writer_.add_device(*event.device), event.device->timestamp_period,
+                        std::make_unique<DeviceObjects>(budget_)};
 }
 
+void Catalog::apply(event::DeviceDestroyed& event) { devices_.at(event.id).objects.reset(); }
+
 void Catalog::apply(event::DeviceLost& event) {
-  event.loss->device = clocks_.at(event.id).device;
+  event.loss->device = devices_.at(event.id).index;
   writer_.add_device_loss(*event.loss);
 }
 
 void Catalog::apply(event::QueueCreated& event) {
-  Clock& clock = clocks_.at(event.device);
-  event.queue.device = clock.device;
-  queues_[event.id] = {event.queue, &clock};
+  Device& device = devices_.at(event.device);
+  event.queue.device = device.index;
+  queues_[event.id] = {event.queue, &device};
+}
+
+Catalog::DeviceObjects* Catalog::objects_of(DeviceId device) {
+  const auto found = devices_.find(device);
+  return found == devices_.end() ? nullptr : found->second.objects.get();
+}
+
+ObjectId Catalog::DeviceObjects::pipeline(VkObjectType type, uint64_t handle) const {
+  const ObjectId id = (type == VK_OBJECT_TYPE_PIPELINE ? pipelines : shaders).find(handle);
+  return id != 0 || handle == 0 ? id : kUntracked;
+}
+
+size_t Catalog::lose_descriptors(const event::DescriptorsLost& lost) {
+  size_t sets = 0;
+  for (auto& [id, device] : devices_) sets += device.objects ? device.objects->sets.lose(lost) : 0;
+  return sets;
+}
+
+void Catalog::apply(event::SetLayoutChanged& event) {
+  objects_of(event.handle.device)->sets.set_layout(event.handle.bits, std::move(event.layout));
+}
+
+void Catalog::apply(event::PipelineCreated& event) {
+  pipelines_[event.id] = {.info = std::move(event.info), .handle = event.handle};
+  objects_of(event.handle.device)->pipelines_of(event.handle.type).exchange(event.handle.bits, event.id);
 }
 
 void Catalog::apply(event::ResourceCreated& event) {
   const ObjectId id = event.resource->object;
-  resources_[id] = {.record = std::move(*event.resource), .charge = std::move(event.charge)};
+  resources_[id] = {.record = std::move(*event.resource), .handle = event.handle, .charge = std::move(event.charge)};
+  objects_of(event.handle.device)->resources.exchange(event.handle.type, event.handle.bits, id);
 }
 
 void Catalog::apply(event::AddressKnown& event) {
@@ -55,10 +84,14 @@ void Catalog::apply(event::Named& event) {
 
 void Catalog::apply(event::Destroyed& event) {
   if (const auto resource = resources_.extract(event.id)) {
+    const event::Handle& handle = resource.mapped().handle;
+    objects_of(handle.device)->resources.exchange(handle.type, handle.bits, 0);
     stale_nodes_.invalidate(resource.mapped().leaves);
     const auto address = addresses_.find(resource.mapped().address);
     if (address != addresses_.end() && address->second == event.id) addresses_.erase(address);
   } else if (auto pipeline = pipelines_.extract(event.id)) {
+    const event::Handle& handle = pipeline.mapped().handle;
+    objects_of(handle.device)->pipelines_of(handle.type).exchange(handle.bits, 0);
     pipeline.mapped().info->runs_alone ? define(pipeline.mapped()) : forget_combinations(event.id);
   }
 }
@@ -146,7 +179,7 @@ Measured<trace::BlobId> Catalog::resource(ObjectId id, std::optional<uint32_t> l
   const auto found = resources_.find(id);
   if (found == resources_.end()) return Unavailable::destroyed;
   Resource& entry = found->second;
-  if (leaf) entry.leaves.add(*leaf);
+  if (leaf) entry.leaves.add(*leaf, budget_);
   const Measured<trace::BlobId> parent = resource(entry.record.parent, leaf);
   if (parent == Measured<trace::BlobId>(Unavailable::destroyed)) return parent;
   const trace::BlobId parent_blob = parent.index() == 0 ? std::get<0>(parent) : 0;

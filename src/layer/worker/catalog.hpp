@@ -1,16 +1,18 @@
 #pragma once
 
+// The objects that are alive at the point that the worker has reached, which it owns. Each goes into the file when work
+// first uses it, under the name that it has by then. Only the worker uses it.
+
 #include <map>
 #include <unordered_map>
 
 #include "layer/events/events.hpp"
+#include "layer/record/descriptor_tables.hpp"
 #include "layer/worker/stale_nodes.hpp"
 #include "trace/writer.hpp"
 
 namespace wr::layer {
 
-/// The objects that are alive at the point that the writing thread has reached. Each goes into the file when work
-/// first uses it, under the name that it has by then.
 class Catalog {
  public:
   struct Pipeline {
@@ -18,37 +20,57 @@ class Catalog {
     std::string name;
     uint32_t index = trace::kNone;
     Matches matches;
+    event::Handle handle{};
   };
 
-  struct Clock {
-    uint32_t device = 0;
+  /// What a live device's handles stand for.
+  struct DeviceObjects {
+    explicit DeviceObjects(Budget& budget) : sets(resources, budget) {}
+    /// 0 for a null handle, and kUntracked for an unknown one.
+    ObjectId pipeline(VkObjectType type, uint64_t handle) const;
+    HandleMap& pipelines_of(VkObjectType type) { return type == VK_OBJECT_TYPE_PIPELINE ? pipelines : shaders; }
+
+    ResourceIds resources;
+    DescriptorTables sets;
+    HandleMap pipelines;
+    HandleMap shaders;
+  };
+  struct Device {
+    uint32_t index = 0;
     double period = 1;
+    std::unique_ptr<DeviceObjects> objects;  ///< Null once it is destroyed.
     std::optional<Calibration> anchor;
   };
-
   struct Queue {
     trace::Queue record;
-    Clock* clock = nullptr;
+    Device* device = nullptr;
     uint32_t index = trace::kNone;
     uint64_t busy_until_ns = 0;
     OpenLabels labels;
   };
 
-  Catalog(trace::Writer& writer, const Matcher& matcher) : writer_(writer), matcher_(matcher) {}
+  Catalog(trace::Writer& writer, const Matcher& matcher, Budget& budget)
+      : writer_(writer), matcher_(matcher), budget_(budget) {}
 
   void apply(event::DeviceCreated& event);
+  void apply(event::DeviceDestroyed& event);
+  void apply(event::SetLayoutChanged& event);
   void apply(event::DeviceLost& event);
   void apply(event::QueueCreated& event);
   void apply(event::ResourceCreated& event);
   void apply(event::AddressKnown& event);
   void apply(event::ShaderCreated& event) { writer_.add_shader(event.id, event.code); }
-  void apply(event::PipelineCreated& event) { pipelines_[event.id] = {std::move(event.info)}; }
+  void apply(event::PipelineCreated& event);
   void apply(event::Named& event);
   void apply(event::Destroyed& event);
   void apply(event::LabelsChanged& event);
   /// Lists the pipelines that never ran, too.
   void finish();
 
+  /// Returns how many sets it concerns.
+  size_t lose_descriptors(const event::DescriptorsLost& lost);
+
+  DeviceObjects* objects_of(DeviceId device);
   Queue& queue(ObjectId id);
   /// Null if it is unknown.
   const Pipeline* pipeline(ObjectId id);
@@ -62,6 +84,7 @@ class Catalog {
  private:
   struct Resource {
     trace::Resource record;
+    event::Handle handle{};
     trace::BlobId blob = 0;
     trace::BlobId parent_blob = 0;
     uint64_t address = 0;
@@ -75,7 +98,8 @@ class Catalog {
 
   trace::Writer& writer_;
   const Matcher& matcher_;
-  std::map<ObjectId, Clock> clocks_;
+  Budget& budget_;
+  std::map<DeviceId, Device> devices_;
   std::map<ObjectId, Queue> queues_;
   std::unordered_map<ObjectId, Pipeline> pipelines_;
   std::map<GraphicsShaders<ObjectId>, Pipeline> combinations_;

@@ -26,8 +26,9 @@ IntervalAssigner::IntervalAssigner(trace::Writer& writer, MessageTable& messages
       submission_(submission),
       queue_(queue),
       between_parts_(std::move(between_parts)),
-      awaited_{.id = submission.id,
+      pending_{.id = submission.id,
                .submit_ns = submission.submit_ns,
+               .untimed = submission.untimed,
                .results = submission.results,
                .charge = Charge(submission.charge.budget())},
       frame_(submission.first_frame),
@@ -38,7 +39,7 @@ void IntervalAssigner::begin_part() {
 }
 
 void IntervalAssigner::end_part() {
-  if (part_) awaited_.parts.push_back({*std::exchange(part_, std::nullopt), awaited_.intervals.size()});
+  if (part_) pending_.parts.push_back({*std::exchange(part_, std::nullopt), pending_.intervals.size()});
 }
 
 void IntervalAssigner::next_frame() {
@@ -70,20 +71,8 @@ uint64_t IntervalAssigner::write(Item& item) {
   for (uint64_t bits = item.selectors; bits != 0; bits &= bits - 1) {
     ++totals.instrumentation.selector_matches[static_cast<size_t>(std::countr_zero(bits))];
   }
-  if (!item.extras) return id;
-
-  Extras& extras = *item.extras;
-  if (extras.readback) awaited_.readbacks.emplace_back(*extras.readback).record.work = id;
-  for (const PendingSubmission::Dump& dump : extras.dumps) awaited_.dumps.emplace_back(dump).record.work = id;
-  for (uint64_t bits = extras.dump_patterns; bits != 0; bits &= bits - 1) {
-    ++totals.instrumentation.dump_matches[static_cast<size_t>(std::countr_zero(bits))];
-  }
-  if (extras.breadcrumb) {
-    awaited_.breadcrumb_work.resize(std::max(awaited_.breadcrumb_work.size(), *extras.breadcrumb + 1));
-    awaited_.breadcrumb_work[*extras.breadcrumb].push_back(id);
-  }
-  const MessageTable::Work work{id, frame_, item.site.pipeline};
-  for (const uint64_t key : extras.messages) messages_.tie(key, work);
+  if (item.id != nullptr) *item.id = id;
+  for (const uint64_t key : item.messages) messages_.tie(key, {id, frame_, item.site.pipeline});
   return id;
 }
 
@@ -94,6 +83,14 @@ void IntervalAssigner::write_untimed(Item& item) {
     item.site.untimed = why_no_interval_ == Unavailable::none ? otherwise : why_no_interval_;
   }
   write(item);
+}
+
+std::span<uint64_t> IntervalAssigner::add_decoded(const Execution& execution, const Execution& primary) {
+  const uint32_t work = execution.recording->own_work;
+  pending_.charge.add(sizeof(PendingSubmission::Decoded) + work * sizeof(uint64_t));
+  pending_.decoded.push_back(
+      {execution.recording, primary.recording, execution.first_reservation, std::vector(work, ResultView::kUnlisted)});
+  return pending_.decoded.back().work_ids;
 }
 
 void IntervalAssigner::add(Item item) {
@@ -168,7 +165,7 @@ void IntervalAssigner::write_members(uint64_t end_word) {
     }
   }
   for (Item& member : members_) write(member);
-  awaited_.intervals.push_back({*open_stamp_, end_word});
+  pending_.intervals.push_back({*open_stamp_, end_word});
   members_.clear();
 }
 
@@ -191,9 +188,9 @@ void IntervalAssigner::cut() {
 PendingSubmission IntervalAssigner::finish(bool ran) {
   cut();
   while (frame_ < submission_.last_frame) next_frame();
-  if (ran && awaited_.parts.empty() && recorded()) begin_part();  // A submission with no work is listed too.
+  if (ran && pending_.parts.empty() && recorded()) begin_part();  // A submission with no work is listed too.
   end_part();
-  return std::move(awaited_);
+  return std::move(pending_);
 }
 
 }  // namespace wr::layer

@@ -1,35 +1,31 @@
 #pragma once
 
+// Lists one submission's work. It is given the work and the timestamps in the order in which they run, and what lies
+// between two timestamps gets their interval: alone, or as a batch. It runs on the worker, and owns the work that is
+// waiting for its interval.
+
 #include "layer/worker/message_table.hpp"
 #include "layer/worker/pending_results.hpp"
 
 namespace wr::layer {
 
-/// Lists one submission's work. It is given the work and the stamps in the order in which they run, and what lies
-/// between two stamps gets their interval: alone, or as a batch.
 class IntervalAssigner {
  public:
-  /// What only a few items have.
-  struct Extras {
-    std::optional<PendingSubmission::Readback> readback;
-    std::vector<PendingSubmission::Dump> dumps;
-    uint64_t dump_patterns = 0;
-    std::vector<uint64_t> messages;
-    std::optional<size_t> breadcrumb;
-  };
-
   struct Item {
     trace::Site site;  ///< `untimed` is why it has no stamps of its own.
     trace::BlobId state = 0;
     bool lost_details = false;
     uint64_t selectors = 0;
-    std::unique_ptr<Extras> extras;
+    std::vector<uint64_t> messages;  ///< Keys, for the MessageTable.
+    uint64_t* id = nullptr;          ///< Where to put its id, if a measurement needs that.
   };
 
   /// `between_parts` may flush the writer.
   IntervalAssigner(trace::Writer& writer, MessageTable& messages, const trace::Settings& settings,
                    const Submission& submission, uint32_t queue, std::function<void()> between_parts);
 
+  /// Returns a place for the id of each of the execution's own work items.
+  std::span<uint64_t> add_decoded(const Execution& execution, const Execution& primary);
   void add(Item item);
   void add_unlisted(const trace::WorkCounts& work);
   void stamp(uint64_t word);
@@ -58,7 +54,7 @@ class IntervalAssigner {
   const Submission& submission_;
   uint32_t queue_;
   std::function<void()> between_parts_;
-  PendingSubmission awaited_;
+  PendingSubmission pending_;
 
   uint64_t frame_;
   bool frame_has_shaders_;

@@ -1,29 +1,33 @@
 #pragma once
 
+// Goes through a submission's logs in the order in which they run, and gives each work item its identity and state.
+// It runs on the worker, and owns only what is bound at its place in those logs.
+
 #include "layer/worker/interval_assigner.hpp"
 #include "layer/worker/state_writer.hpp"
 
 namespace wr::layer {
 
-/// Goes through a submission's logs in the order in which they run, and gives each work item its identity and state.
 class LogInterpreter {
  public:
   struct Tools {
     trace::Writer& writer;
     Catalog& catalog;
+    Catalog::DeviceObjects& objects;
     StateWriter& states;
     const Matcher& matcher;
-    const trace::Settings& settings;
   };
 
-  LogInterpreter(const Tools& tools, const Submission& submission, IntervalAssigner& list)
-      : tools_(tools), submission_(submission), list_(list), path_(tools.matcher) {}
+  LogInterpreter(const Tools& tools, const Submission& submission, IntervalAssigner& assigner)
+      : tools_(tools), submission_(submission), assigner_(assigner), path_(tools.matcher) {}
 
   void run();
 
  private:
   class Run;
 
+  /// Empty if nothing needs them.
+  std::span<uint64_t> work_ids_of(const Execution& execution, const Execution& primary);
   uint32_t scope();
   uint32_t command(const char* name);
   uint32_t generated(GeneratedScope scope);
@@ -31,9 +35,8 @@ class LogInterpreter {
 
   Tools tools_;
   const Submission& submission_;
-  IntervalAssigner& list_;
+  IntervalAssigner& assigner_;
   size_t next_execution_ = 0;
-  size_t next_breadcrumb_ = 0;
   ScopePath path_;
   trace::BlobId pass_ = 0;
 

@@ -1,10 +1,12 @@
 #pragma once
 
+// Counts repeats of validation messages, and ties each to its work once that has an id. Only the worker uses it.
+// It owns the first of each message.
+
 #include "layer/worker/catalog.hpp"
 
 namespace wr::layer {
 
-/// Counts repeats, and ties each message to its work once that has an id.
 class MessageTable {
  public:
   struct Work {

@@ -26,44 +26,42 @@ class Ticks {
   uint64_t mask_;
 };
 
-trace::Readback read_back(const PendingSubmission::Readback& awaited, std::span<const uint64_t> words) {
-  trace::Readback record = awaited.record;
-  if (record.no_statistics == Unavailable::none) {
-    record.statistics.resize(static_cast<size_t>(std::popcount(record.statistic_flags)));
-    for (size_t i = 0; i < awaited.views * record.statistics.size(); ++i) {
-      record.statistics[i % record.statistics.size()] += words[awaited.statistics_word + i];
-    }
-  }
-  if (record.no_arguments == Unavailable::none) {
-    const auto count = static_cast<uint32_t>(words[awaited.arguments_word]);
-    const size_t launches = awaited.counted ? std::min(count, awaited.launches) : awaited.launches;
-    const auto* bytes = reinterpret_cast<const char*>(&words[awaited.arguments_word + 1]);
-    record.arguments.resize(launches * record.argument_words);
-    for (size_t i = 0; i < launches; ++i) {
-      std::memcpy(&record.arguments[i * record.argument_words], bytes + i * awaited.stride,
-                  record.argument_words * sizeof(uint32_t));
-    }
-  }
-  return record;
-}
-
 std::optional<trace::Progress> progress_of(const PendingSubmission& submission) {
-  if (submission.breadcrumb_work.empty()) return std::nullopt;
   const std::vector<uint32_t> crumbs = submission.results->breadcrumbs();
+  if (crumbs.empty()) return std::nullopt;
   trace::Progress progress{submission.id};
-  for (size_t i = 0; i < std::min(crumbs.size(), submission.breadcrumb_work.size()); ++i) {
-    const std::vector<uint64_t>& ids = submission.breadcrumb_work[i];
-    if (crumbs[i] > 0 && crumbs[i] <= ids.size())
-      progress.finished_below = std::max(progress.finished_below, ids[crumbs[i] - 1] + 1);
+  size_t next = 0;
+  for (const PendingSubmission::Decoded& execution : submission.decoded) {
+    if (execution.recording->progress == nullptr) continue;
+    const uint32_t finished = crumbs[next++];
+    if (finished == 0 || finished > execution.work_ids.size() ||
+        execution.work_ids[finished - 1] == ResultView::kUnlisted)
+      continue;
+    progress.finished_below = std::max(progress.finished_below, execution.work_ids[finished - 1] + 1);
   }
   return progress;
+}
+
+/// Gives each measurement its part of `words`, which is empty if they are missing or have not come yet.
+void call_measurements(const PendingSubmission& submission, Unavailable missing, std::span<const uint64_t> words,
+                       void (Measurement::*method)(const ResultView&, trace::Writer&) const, trace::Writer& writer) {
+  for (const PendingSubmission::Decoded& execution : submission.decoded) {
+    const Reservation* reservation = submission.reservations.data() + execution.first_reservation;
+    for (const auto& measurement : execution.recording->measurements) {
+      const auto own = words.empty() ? words : words.subspan(reservation->first_word, reservation->words);
+      if (measurement->decodes())
+        (*measurement.*method)({missing, own, reservation->tag, execution.work_ids, *execution.primary}, writer);
+      ++reservation;
+    }
+  }
 }
 
 }  // namespace
 
 void PendingResults::add(Catalog::Queue& queue, PendingSubmission submission) {
   submission.charge.add(sizeof submission + submission.intervals.capacity() * sizeof(PendingSubmission::Stamps) +
-                        submission.readbacks.capacity() * sizeof(PendingSubmission::Readback));
+                        submission.reservations.capacity() * sizeof(Reservation));
+  call_measurements(submission, Unavailable::unfinished, {}, &Measurement::on_listed, writer_);
   queues_[&queue].push_back(std::move(submission));
 }
 
@@ -112,18 +110,8 @@ void PendingResults::write(Catalog::Queue& queue, PendingSubmission& submission,
       writer_.add_result(part.serial, outcome, submission.submit_ns, {});
     }
   }
-  for (PendingSubmission::Readback& awaited : submission.readbacks) {
-    for (Unavailable* missing : {&awaited.record.no_statistics, &awaited.record.no_arguments}) {
-      if (*missing == Unavailable::none) *missing = outcome;
-    }
-    writer_.add_readback(read_back(awaited, submission.results->words()));
-  }
-  for (PendingSubmission::Dump& dump : submission.dumps) {
-    if (dump.record.missing == Unavailable::none) dump.record.missing = outcome;
-    const bool kept = dump.record.missing == Unavailable::none;
-    const auto* bytes = kept ? reinterpret_cast<const char*>(&submission.results->words()[dump.word]) : "";
-    writer_.add_dump(dump.record, {bytes, kept ? dump.record.size : 0});
-  }
+  const Unavailable missing = submission.untimed != Unavailable::none ? submission.untimed : outcome;
+  call_measurements(submission, missing, submission.results->words(), &Measurement::decode, writer_);
 }
 
 void PendingResults::write_part(Catalog::Queue& queue, const PendingSubmission& submission, uint64_t serial,
@@ -131,7 +119,7 @@ void PendingResults::write_part(Catalog::Queue& queue, const PendingSubmission& 
   if (stamps.empty()) return writer_.add_result(serial, Unavailable::none, submission.submit_ns, {});
   const std::span<const uint64_t> words = submission.results->words();
   const Ticks ticks(queue.record.timestamp_valid_bits);
-  Catalog::Clock& clock = *queue.clock;
+  Catalog::Device& clock = *queue.device;
   const uint64_t origin = words[stamps.front().begin];
 
   intervals_.clear();

@@ -1,13 +1,17 @@
 #pragma once
 
+// Writes the results of listed submissions as they arrive. Only the worker uses it, and it owns those submissions.
+
 #include <deque>
 
+#include "layer/record/recording.hpp"
 #include "layer/worker/catalog.hpp"
 
 namespace wr::layer {
 
-/// A listed submission, and how to read its results when they come. All places are words of those results.
+/// A listed submission, and how to read its results when they come.
 struct PendingSubmission {
+  /// Words of those results.
   struct Stamps {
     uint64_t begin = 0;
     uint64_t end = 0;
@@ -16,32 +20,25 @@ struct PendingSubmission {
     uint64_t serial = 0;
     size_t intervals_end = 0;
   };
-  struct Readback {
-    trace::Readback record;
-    uint64_t statistics_word = 0;
-    uint32_t views = 0;
-    uint64_t arguments_word = 0;
-    bool counted = false;
-    uint32_t launches = 0;
-    uint32_t stride = 0;
-  };
-  struct Dump {
-    trace::Dump record;
-    uint64_t word = 0;
+  /// An execution that has measurements to decode, or reports its progress.
+  struct Decoded {
+    std::shared_ptr<const Recording> recording;
+    std::shared_ptr<const Recording> primary;
+    uint32_t first_reservation = 0;
+    std::vector<uint64_t> work_ids;
   };
 
   uint64_t id = 0;
   uint64_t submit_ns = 0;
+  Unavailable untimed = Unavailable::none;
   std::shared_ptr<Results> results;
   std::vector<Stamps> intervals;
   std::vector<Part> parts;
-  std::vector<Readback> readbacks;
-  std::vector<Dump> dumps;
-  std::vector<std::vector<uint64_t>> breadcrumb_work;  ///< The ids that each breadcrumb counts through.
+  std::vector<Decoded> decoded;
+  std::vector<Reservation> reservations;
   Charge charge;
 };
 
-/// Writes results as they arrive.
 class PendingResults {
  public:
   explicit PendingResults(trace::Writer& writer) : writer_(writer) {}

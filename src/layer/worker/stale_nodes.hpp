@@ -1,26 +1,36 @@
 #pragma once
 
+// Tells which stored nodes of descriptor trees may name a resource that was renamed or destroyed since. It goes by a
+// node's position in its tree, whichever set that belongs to, so the rest of a bindless set is not looked at again.
+// Only the worker uses it, and it owns no node.
+
+#include <tsl/robin_set.h>
 #include <array>
 #include <cstdint>
 #include <unordered_map>
 
+#include "layer/base/budget.hpp"
+#include "layer/base/handle_map.hpp"
+
 namespace wr::layer {
 
-/// Tells which stored nodes of descriptor trees may name a resource that was renamed or destroyed since. It goes by a
-/// node's position in its tree, whichever set that belongs to, so the rest of a bindless set is not looked at again.
 class StaleNodes {
  public:
   /// The leaves in which one resource was stored, by their index.
   class Leaves {
    public:
-    void add(uint32_t leaf);
+    void add(uint32_t leaf, Budget& budget);
 
    private:
     friend class StaleNodes;
-
-    std::array<uint32_t, 6> known_{};
+    struct More {
+      tsl::robin_set<uint64_t, HandleHash> leaves;
+      Charge charge;
+    };
+    std::array<uint32_t, 2> first_{};
     uint8_t count_ = 0;
-    bool overflowed_ = false;
+    bool overflowed_ = false;  ///< The budget had no room for some, so any leaf may hold it.
+    std::unique_ptr<More> more_;
   };
 
   void invalidate(const Leaves& leaves);

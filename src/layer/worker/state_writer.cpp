@@ -17,8 +17,7 @@ BlobId StateWriter::layout(const SetLayout& layout, uint32_t descriptors) {
     allocated.bindings.back().count = descriptors - allocated.bindings.back().first;
     return blobs_.add(allocated);
   }
-  BlobId& blob = layouts_[&layout];
-  return blob != 0 ? blob : blob = blobs_.add(layout.record);
+  return layout.blob != 0 ? layout.blob : layout.blob = blobs_.add(layout.record);
 }
 
 Descriptor StateWriter::stored(Descriptor descriptor, uint32_t leaf) {
@@ -31,20 +30,45 @@ Descriptor StateWriter::stored(Descriptor descriptor, uint32_t leaf) {
   return descriptor;
 }
 
-BlobId StateWriter::node(const DescriptorNode& from, uint32_t height, uint32_t index) {
+/// A node that is absent from the file was never written, so one that the budget had no room for must be stored.
+BlobId StateWriter::lost_node(uint32_t height) {
+  constexpr size_t kFanOut = trace::DescriptorNode::kFanOut;
+  while (lost_nodes_.size() <= height) {
+    trace::DescriptorNode lost;
+    lost_nodes_.empty() ? lost.descriptors.assign(kFanOut, {Unavailable::budget})
+                        : lost.children.assign(kFanOut, lost_nodes_.back());
+    lost_nodes_.push_back(blobs_.add(lost));
+  }
+  return lost_nodes_[height];
+}
+
+BlobId StateWriter::node(DescriptorNode& from, const DescriptorSet& set, uint32_t height, uint32_t index) {
   const StaleNodes& nodes = catalog_.stale_nodes();
   if (!nodes.is_stale(height, index, std::exchange(from.stored_at, nodes.now()))) return from.blob;
+  // The last nodes of a set reach past its end.
+  const auto is_in_set = [&](size_t entry) {
+    return (uint64_t{index} * trace::DescriptorNode::kFanOut + entry) << (trace::DescriptorNode::kFanOutBits * height) <
+           set.descriptors();
+  };
+  from.has_lost = false;
   if (height > 0) {
     trace::DescriptorNode branch;
-    uint32_t below = index * trace::DescriptorNode::kFanOut;
-    for (const auto& child : from.children) {
-      branch.children.push_back(child ? node(*child, height - 1, below) : 0);
-      ++below;
+    for (uint32_t entry = 0; entry < from.children.size(); ++entry) {
+      DescriptorNode* child = from.children[entry].get();
+      const bool is_lost = child == nullptr && set.absent() == Unavailable::budget && is_in_set(entry);
+      branch.children.push_back(child != nullptr
+                                    ? node(*child, set, height - 1, index * trace::DescriptorNode::kFanOut + entry)
+                                : is_lost ? lost_node(height - 1)
+                                          : 0);
+      from.has_lost |= is_lost || (child != nullptr && child->has_lost);
     }
     return from.blob = blobs_.add(branch);
   }
   leaf_.descriptors.clear();
-  for (const Descriptor& descriptor : from.descriptors) leaf_.descriptors.push_back(stored(descriptor, index));
+  for (const Descriptor& descriptor : from.descriptors) {
+    from.has_lost |= is_loss(descriptor.missing) && is_in_set(leaf_.descriptors.size());
+    leaf_.descriptors.push_back(stored(descriptor, index));
+  }
   return from.blob = blobs_.add(leaf_);
 }
 
@@ -76,12 +100,10 @@ void StateWriter::add_push_constants(const BoundState& bound, const PipelineLayo
 }
 
 trace::DescriptorBufferBinding StateWriter::descriptor_buffer(const BoundState& bound, const BoundState::Set& set) {
-  constexpr size_t kWords = 3;
   trace::DescriptorBufferBinding binding{.buffer_index = set.buffer, .offset = set.buffer_offset};
-  if (set.buffer < bound.descriptor_buffers().size() / kWords) {
-    const auto words = bound.descriptor_buffers().subspan(set.buffer * kWords);
-    binding.address = uint64_t{words[1]} << 32 | words[0];
-    binding.usage = words[2];
+  if (set.buffer < bound.descriptor_buffers().size()) {
+    binding.address = bound.descriptor_buffers()[set.buffer].address;
+    binding.usage = bound.descriptor_buffers()[set.buffer].usage;
     binding.buffer = known(catalog_.buffer_at(*binding.address));
   }
   return binding;
@@ -102,20 +124,22 @@ void StateWriter::add_set(BoundState& bound, const Work& work, uint32_t index) {
     if (set.buffer != trace::kNone) out.descriptor_buffer = descriptor_buffer(bound, set);
     return;
   }
-  // A snapshot also keeps the next push from changing a node whose blob is remembered.
-  uint64_t copied_bytes = 0;
-  const SetSnapshot pushed = set.pushed ? set.pushed->snapshot(copied_bytes) : SetSnapshot{};
-  const SetSnapshot& contents = set.pushed ? pushed : work.sets[set.handle];
-  out.missing = contents.missing;
-  if (contents.missing != Unavailable::none) return;
-  if (contents.layout != &expected || contents.descriptors != expected.descriptors) {
-    out.layout = layout(*contents.layout, contents.descriptors);
+  DescriptorSet* contents = set.pushed ? &*set.pushed : work.sets.find(set.handle);
+  if (contents == nullptr || (contents->root() == nullptr && contents->absent() == Unavailable::budget)) {
+    out.missing = Unavailable::budget;
+    lost_some_ = true;
+    return;
   }
-  out.root = contents.root ? node(*contents.root, contents.height, 0) : 0;
-  out.height = contents.height;
+  if (&contents->layout() != &expected || contents->descriptors() != expected.descriptors) {
+    out.layout = layout(contents->layout(), contents->descriptors());
+  }
+  if (DescriptorNode* root = contents->root()) {
+    out.root = node(*root, *contents, contents->height(), 0);
+    lost_some_ |= root->has_lost;
+  }
+  out.height = contents->height();
   out.pushed = set.pushed.has_value();
-  const std::span<const uint32_t> offsets = bound.log().words_of(set.dynamic_offsets);
-  out.dynamic_offsets.assign(offsets.begin(), offsets.end());
+  out.dynamic_offsets.assign(set.dynamic_offsets.begin(), set.dynamic_offsets.end());
 }
 
 BlobId StateWriter::work(BoundState& bound, const Work& work) {
@@ -128,8 +152,9 @@ BlobId StateWriter::work(BoundState& bound, const Work& work) {
   state_.unknown_words.clear();
   state_.sets.clear();
 
-  const PipelineLayout* layout = work.pipeline.layout;
+  const PipelineLayout* layout = work.pipeline.layout.get();
   state_.no_sets = state_.no_push_constants = layout == nullptr ? work.pipeline.no_layout : Unavailable::none;
+  lost_some_ = is_loss(state_.no_sets);
   if (layout != nullptr) {
     add_push_constants(bound, *layout);
     for (uint32_t index = 0; index < layout->sets.size(); ++index) {
@@ -139,12 +164,8 @@ BlobId StateWriter::work(BoundState& bound, const Work& work) {
   return blobs_.add(state_);
 }
 
-bool StateWriter::lost_some() const {
-  return is_loss(state_.no_sets) || std::ranges::any_of(state_.sets, is_loss, &trace::BoundSet::missing);
-}
-
-BlobId StateWriter::pass(const op::EnterPass& op, const CommandLog& log) {
-  const auto attachments = std::span(log.attachments).subspan(op.attachments.first, op.attachments.count);
+BlobId StateWriter::pass(const op::EnterPass& op) {
+  const std::span<const trace::Attachment> attachments = op.attachments();
   trace::Pass pass{op.dynamic_rendering, op.area, op.subpass, op.view_mask, {attachments.begin(), attachments.end()}};
   for (trace::Attachment& attachment : pass.attachments) attachment.view = known(attachment.view);
   return blobs_.add(pass);

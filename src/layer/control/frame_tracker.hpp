@@ -1,0 +1,79 @@
+#pragma once
+
+// The one owner of frames: it numbers them, and decides what ends one. Any thread may call it, and its lock keeps
+// submissions and the ends of frames in one order on their way to the EventQueue.
+
+#include "layer/control/window_turns.hpp"
+#include "layer/events/event_queue.hpp"
+
+namespace wr::layer {
+
+/// The labels in some commands that --frame-boundary names. One starts a frame only if shaders ran since the last.
+struct FrameMarks {
+  std::vector<bool> shaders_before;  ///< For each label, since the one before it.
+  bool shaders_after = false;
+
+  void mark() { shaders_before.push_back(std::exchange(shaders_after, false)); }
+  void append(const FrameMarks& later) {
+    for (const bool shaders : later.shaders_before) {
+      shaders_after |= shaders;
+      mark();
+    }
+    shaders_after |= later.shaders_after;
+  }
+};
+
+/// What a submit call means for frames.
+struct SubmittedWork {
+  trace::WorkCounts work{};
+  FrameMarks marks;
+  bool names_frame = false;  ///< Through VK_EXT_frame_boundary.
+  bool ends_frame = false;
+};
+
+class FrameTracker {
+ public:
+  FrameTracker(const trace::Settings& settings, EventQueue& events, Budget& budget, Counters& counters)
+      : settings_(settings), events_(events), budget_(budget), counters_(counters) {}
+
+  uint64_t frame() const { return frame_.load(std::memory_order_relaxed); }
+
+  /// `submission` is null for work that is not to be listed. Returns false if the capture has already been closed.
+  bool submit(const SubmittedWork& submitted, std::unique_ptr<Submission> submission);
+  /// Something happened that may end a frame.
+  void mark(trace::Boundary cause);
+
+  void add_window(uint64_t swapchain, uint64_t replaced);
+  void remove_window(uint64_t swapchain);
+  /// The program has acquired an image, so presents will end its frames.
+  void expect_present();
+  void present(std::span<const uint64_t> swapchains);
+
+  /// A call that began in `frame` has just returned.
+  void add_span(trace::HostCall call, uint64_t frame, uint64_t begin_ns);
+  /// Ends the last frame, and closes the EventQueue.
+  void close();
+
+ private:
+  bool is_boundary(trace::Boundary cause);
+  void end_frame(trace::Boundary cause);
+  void lose(FrameRange frames, uint64_t submissions, const trace::WorkCounts& work);
+
+  const trace::Settings& settings_;
+  EventQueue& events_;
+  Budget& budget_;
+  Counters& counters_;
+  std::atomic<uint64_t> frame_ = 0;
+
+  std::mutex mutex_;
+  uint64_t submissions_ = 0;
+  std::optional<uint64_t> frame_start_ns_;
+  WindowTurns windows_;
+  bool frame_has_submissions_ = false;
+  bool frame_has_shaders_ = false;
+  bool frame_is_listed_ = false;
+  bool program_marks_frames_ = false;
+  trace::Boundary last_cause_ = trace::Boundary::end;
+};
+
+}  // namespace wr::layer

@@ -1,0 +1,39 @@
+#pragma once
+
+// What recording needs of one VkDevice. Any thread may use each member. It owns the tables of the program's objects,
+// the instruments, and the layer's query pools and scratch memory.
+
+#include "layer/control/capture_state.hpp"
+#include "layer/gpu/host_memory.hpp"
+#include "layer/gpu/queries.hpp"
+#include "layer/record/instrument.hpp"
+#include "layer/record/objects.hpp"
+#include "layer/record/readable_resources.hpp"
+
+namespace wr::layer {
+
+struct DeviceState {
+  DeviceState(CaptureState& owner, Driver beneath, Instruments chosen)
+      : capture(owner), driver(std::move(beneath)), instruments(std::move(chosen)) {}
+
+  event::Handle handle(VkObjectType type, uint64_t bits) const { return {id, type, bits}; }
+
+  /// The barrier that replaces slow waits could hide one of the program's hazards from validation.
+  bool has_slow_query_waits(uint32_t family) const {
+    return driver.families[family].slow_query_waits && !capture.settings.validates();
+  }
+
+  CaptureState& capture;
+  const DeviceId id = static_cast<DeviceId>(new_object_id());
+  DescriptorLog::Source descriptor_source{id};
+  /// The driver refuses the layer's own command buffers, so a timestamp that is recorded now could not be reset.
+  std::atomic<bool> short_of_commands = false;
+  const Driver driver;
+  Objects objects;
+  ReadableResources readable;
+  const std::shared_ptr<QueryPools> query_pools = std::make_shared<QueryPools>(driver, capture.budget);
+  const std::shared_ptr<HostMemory> host_memory = std::make_shared<HostMemory>(driver);
+  const Instruments instruments;
+};
+
+}  // namespace wr::layer
