@@ -7,47 +7,24 @@
 #include <utility>
 
 #include "trace/hash.hpp"
+#include "trace/message_text.hpp"
 
 namespace wr::analysis {
 namespace {
 
 using std::string_view;
+using trace::kTagDigits;
+using trace::kTagLead;
 using trace::Message;
 using trace::MessageSource;
+using trace::text_after;
 
 constexpr size_t kNowhere = string_view::npos;
-/// The layer labels work with this and 16 hexadecimal digits, so that it can tell where a message belongs.
-constexpr string_view kTagLead = "wayrender-";
-constexpr size_t kTagDigits = 16;
 
 bool mentions(string_view text, string_view part) { return text.find(part) != kNowhere; }
 
 bool mentions_any(string_view text, std::initializer_list<string_view> parts) {
   return std::ranges::any_of(parts, [text](string_view part) { return mentions(text, part); });
-}
-
-/// Empty if the lead is not there.
-string_view text_after(string_view text, string_view lead) {
-  const size_t at = text.find(lead);
-  return text.substr(at == kNowhere ? text.size() : at + lead.size());
-}
-
-/// Where a shader's own text lies in the report around it.
-std::optional<string_view> printed_part(string_view text) {
-  if (const string_view own = text_after(text, "DebugPrintf:\n");
-      !own.empty() && !text.starts_with("Command buffer ")) {
-    return own.substr(0, own.rfind("\nStage = "));
-  }
-  const string_view stage = text_after(text_after(text, "Shader Instruction Index = "), "Stage = ");
-  string_view own = text_after(stage, " = ");
-  if (stage.starts_with("Tessellation Control")) {
-    own = text_after(text_after(own, " = "), " ");
-  } else {
-    own = text_after(own, own.find(" ) ") < own.find(".  ") ? " ) " : ".  ");
-  }
-  if (own.empty()) return std::nullopt;
-  return own.substr(
-      0, std::min(own.rfind(" Debug shader printf message generated "), own.rfind(" Unable to find SPIR-V OpLine")));
 }
 
 /// Also takes off the punctuation with which the validation layer sets a label into its text.
@@ -75,7 +52,7 @@ std::string without_tags(string_view rest) {
 std::string text_of_raw(string_view raw, bool printed) {
   if (raw.starts_with("Validation ") && mentions(raw, "| MessageID = "))
     raw = text_after(text_after(raw, "| MessageID = "), "| ");
-  const std::optional<string_view> own = printed ? printed_part(raw) : std::nullopt;
+  const std::optional<string_view> own = printed ? trace::printed_part(raw) : std::nullopt;
   std::string text = own ? std::string(*own) : without_tags(raw);
   text.erase(text.find_last_not_of('\n') + 1);
   return text;
@@ -138,17 +115,6 @@ std::vector<std::string> checks_left_off(string_view greeting, const trace::Sett
   return sentences;
 }
 
-/// Repeats of one fault differ in handles and indices.
-std::string without_numbers(string_view text) {
-  std::string kept;
-  bool in_number = false;
-  for (const char letter : text) {
-    in_number = (letter >= '0' && letter <= '9') || (in_number && (letter == 'x' || (letter >= 'a' && letter <= 'f')));
-    if (!in_number) kept += letter;
-  }
-  return kept;
-}
-
 /// The messages that one raw message stands for: none, itself, or some gaps.
 std::vector<Message> read_raw(Message message, const trace::Settings& settings) {
   const std::string raw = std::exchange(message.raw, {});
@@ -188,7 +154,7 @@ std::vector<Message> read_messages(std::vector<Message> stored, const trace::Set
     }
     for (Message& message : read_raw(std::move(given), settings)) {
       const bool printed = message.source == MessageSource::printf;
-      const ContentId words = content_id(message.id + (printed ? message.text : without_numbers(message.text)));
+      const ContentId words = content_id(message.id + (printed ? message.text : trace::without_numbers(message.text)));
       const auto [entry, added] = first_of.try_emplace({message.source, message.pipeline, words}, all.size());
       if (added) {
         all.push_back(std::move(message));

@@ -63,8 +63,10 @@ struct Instrumentation {
   std::vector<uint64_t> dump_matches;      ///< Dispatches dumped, for each of Settings::dump.
   std::vector<ReasonCount> untimed;        ///< Work items with no duration of their own.
   std::vector<BoundaryCount> boundaries;
+  uint64_t clocked = 0;                ///< Dispatches whose results have a span.
+  std::vector<ReasonCount> unclocked;  ///< On devices that use the clock, dispatches that timestamps time instead.
   WR_FIELDS(timestamps_written, statistics_queries, barriers_added, reusable_stamped, work_outside_frames,
-            failed_submissions, selector_matches, dump_matches, untimed, boundaries)
+            failed_submissions, selector_matches, dump_matches, untimed, boundaries, clocked, unclocked)
 };
 
 struct Labels {

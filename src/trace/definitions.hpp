@@ -44,9 +44,13 @@ struct Device {
   Unavailable statistics = Unavailable::not_requested;
   Unavailable breadcrumbs = Unavailable::not_requested;
   std::vector<std::string> validation_gaps;  ///< A sentence for each check that was asked for and did not run.
+  bool uses_clock = false;                   ///< Whether its dispatches time themselves.
+  std::string why_no_clock;  ///< If --timing clock or auto was asked for and they don't: the end of a sentence.
+  uint32_t clock_bits = 0;   ///< These two were measured, or are 0.
+  uint32_t clock_step_ticks = 0;
   WR_FIELDS(name, vendor_id, device_id, type, api_version, driver_version, driver_name, driver_info, timestamp_period,
             calibrated, subgroup_size, max_workgroup_invocations, max_shared_bytes, compute_units, untracked_extensions,
-            statistics, breadcrumbs, validation_gaps)
+            statistics, breadcrumbs, validation_gaps, uses_clock, why_no_clock, clock_bits, clock_step_ticks)
 };
 
 struct Queue {

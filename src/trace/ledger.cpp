@@ -38,6 +38,10 @@ void Ledger::count_untimed(Unavailable reason, uint64_t count) {
   if (is_loss(reason)) totals_.losses.times += count;
 }
 
+void Ledger::count_unclocked(Unavailable reason) {
+  ++entry_for(totals_.instrumentation.unclocked, &ReasonCount::reason, reason).count;
+}
+
 void Ledger::open_part(uint64_t serial, const Part& part) {
   see_frame(part.frame);
   if (newest_submission_ != part.submission) ++totals_.counts.submissions;
@@ -51,6 +55,8 @@ void Ledger::add_item(const Site& site) {
   count_work(site.kind, 1);
   if (site.untimed == Unavailable::none) {
     ++newest_->awaited_times;
+    if (site.unclocked != Unavailable::none && site.unclocked != Unavailable::not_requested)
+      count_unclocked(site.unclocked);
   } else {
     count_untimed(site.untimed, 1);
   }

@@ -22,6 +22,7 @@ class Ledger {
   void add_item(const Site& site);
   void add_unlisted(const WorkCounts& work);
   void add_gap(FrameRange frames, uint64_t submissions, const WorkCounts& work);
+  void count_unclocked(Unavailable reason);
   void close_part(uint64_t serial, Unavailable lost);
   void end_frame(const FrameEnd& end);
   const Checkpoint& checkpoint(uint64_t host_ns);

@@ -43,6 +43,11 @@ std::string_view name_of(Unavailable reason) {
     case Unavailable::frame_not_closed: return "frame_not_closed";
     case Unavailable::clocks_not_aligned: return "clocks_not_aligned";
     case Unavailable::loop_not_fixed: return "loop_not_fixed";
+    case Unavailable::shader_not_rewritten: return "shader_not_rewritten";
+    case Unavailable::rewrite_refused: return "rewrite_refused";
+    case Unavailable::no_free_binding: return "no_free_binding";
+    case Unavailable::dispatch_base: return "dispatch_base";
+    case Unavailable::clock_wrapped: return "clock_wrapped";
   }
   return "unknown";
 }

@@ -51,8 +51,15 @@ enum class Unavailable : uint32_t {
   frame_not_closed,
   clocks_not_aligned,
   loop_not_fixed,  ///< Constants do not fix a trip count.
+
+  // Why a dispatch is timed by timestamps, and not by the clock.
+  shader_not_rewritten,  ///< The rewriter does not fully understand its module.
+  rewrite_refused,       ///< The driver did not accept the rewritten module.
+  no_free_binding,       ///< Its layout, or what else is bound, leaves no place to tell the shader where to store.
+  dispatch_base,         ///< Its groups do not count from zero.
+  clock_wrapped,         ///< It ran for longer than the device's clock can count.
 };
-inline constexpr Unavailable kLastReason = Unavailable::loop_not_fixed;
+inline constexpr Unavailable kLastReason = Unavailable::clock_wrapped;
 
 std::string_view name_of(Unavailable reason);
 

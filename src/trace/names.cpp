@@ -12,7 +12,9 @@ std::string_view pick(Enum value, const std::array<const char*, N>& names) {
 
 }  // namespace
 
-std::string_view name_of(TimingMode mode) { return pick(mode, std::array{"work", "batch", "submit", "isolated"}); }
+std::string_view name_of(TimingMode mode) {
+  return pick(mode, std::array{"work", "batch", "submit", "isolated", "clock", "auto"});
+}
 
 std::string_view name_of(Boundary boundary) {
   return pick(boundary, std::array{"auto", "present", "wait", "submit", "scope", "extension", "end"});

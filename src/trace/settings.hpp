@@ -10,7 +10,8 @@
 
 namespace wr::trace {
 
-enum class TimingMode : uint32_t { work, batch, submit, isolated };
+/// With `clock` and `automatic`, each Device says whether its dispatches time themselves. If not, it runs as `work`.
+enum class TimingMode : uint32_t { work, batch, submit, isolated, clock, automatic };
 
 /// What ends a frame. `automatic` is only ever asked for; `extension` and `end` only ever happen.
 enum class Boundary : uint32_t { automatic, present, wait, submit, scope, extension, end };

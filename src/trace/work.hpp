@@ -42,7 +42,11 @@ struct Site {
   bool conditional = false;
   Unavailable untimed = Unavailable::none;  ///< `none` if it has an interval of its own.
   bool in_batch = false;                    ///< `untimed` then says why it shares one.
-  WR_FIELDS(kind, command, pipeline, scope, generated_scope, launch, size, indirect, conditional, untimed, in_batch)
+  /// For a dispatch with an interval of its own: `none` if it timed itself with the clock, and else why not. If this is
+  /// `none` and its result has no span, the reason is `clock_wrapped`.
+  Unavailable unclocked = Unavailable::not_requested;
+  WR_FIELDS(kind, command, pipeline, scope, generated_scope, launch, size, indirect, conditional, untimed, in_batch,
+            unclocked)
 
   bool operator==(const Site&) const = default;
 };
@@ -94,7 +98,8 @@ struct PartResult {
   uint64_t origin_ns = 0;                ///< Where the first gap starts, on the host's clock.
   uint32_t interval_bytes = 0;           ///< Its share of each column.
   uint32_t gap_bytes = 0;
-  WR_FIELDS(part, lost, origin_ns, interval_bytes, gap_bytes)
+  uint32_t span_bytes = 0;  ///< 0 if none of its items has a span.
+  WR_FIELDS(part, lost, origin_ns, interval_bytes, gap_bytes, span_bytes)
 };
 
 /// For each timed item, varints of raw ticks: the idle gap before it, and its interval.
@@ -102,7 +107,10 @@ struct TimesChunk {
   std::vector<PartResult> results;
   std::string interval_column;
   std::string gap_column;
-  WR_FIELDS(results, interval_column, gap_column)
+  /// For each timed item of a part that has any span: 0 if it has none. Otherwise its span plus 1, and then, as a
+  /// zigzag varint, how long after the start of its interval the span began.
+  std::string span_column;
+  WR_FIELDS(results, interval_column, gap_column, span_column)
 };
 
 enum class HostCall : uint32_t { submit, wait, present };

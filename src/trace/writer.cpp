@@ -142,13 +142,21 @@ void Writer::end_frame(const FrameEnd& end) {
 void Writer::add_result(uint64_t part, Unavailable lost, uint64_t origin_ns, std::span<const Interval> intervals) {
   const size_t intervals_before = times_.interval_column.size();
   const size_t gaps_before = times_.gap_column.size();
+  const size_t spans_before = times_.span_column.size();
+  const bool has_spans = std::ranges::any_of(intervals, [](const Interval& one) { return one.span.has_value(); });
   for (const Interval& interval : intervals) {
+    if (has_spans) put_varint(times_.span_column, interval.span ? *interval.span + 1 : 0);
+    if (interval.span) {
+      put_varint(times_.span_column, zigzag(static_cast<uint64_t>(interval.span_offset)));
+      ++ledger_.totals().instrumentation.clocked;
+    }
     put_varint(times_.interval_column, interval.length);
     put_varint(times_.gap_column, interval.gap);
   }
   times_.results.push_back({part, lost, origin_ns,
                             static_cast<uint32_t>(times_.interval_column.size() - intervals_before),
-                            static_cast<uint32_t>(times_.gap_column.size() - gaps_before)});
+                            static_cast<uint32_t>(times_.gap_column.size() - gaps_before),
+                            static_cast<uint32_t>(times_.span_column.size() - spans_before)});
   ledger_.close_part(part, lost);
 }
 
@@ -174,7 +182,7 @@ bool Writer::full() const {
   const size_t records = work_.parts.size() + work_.frame_ends.size() + work_.scopes.size() + times_.results.size() +
                          host_spans_.size() + definitions_.leaked_labels.size();
   return work_.site_column.size() >= kBlockItems / reduction_ || records >= kBlockItems / reduction_ ||
-         loose_bytes_ + times_.interval_column.size() >= kLooseBytes / reduction_;
+         loose_bytes_ + times_.interval_column.size() + times_.span_column.size() >= kLooseBytes / reduction_;
 }
 
 void Writer::flush_work() {

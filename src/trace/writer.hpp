@@ -15,6 +15,8 @@ namespace wr::trace {
 struct Interval {
   uint64_t gap = 0;
   uint64_t length = 0;
+  std::optional<uint64_t> span;  ///< From a dispatch's first invocation's start to its last one's end.
+  int64_t span_offset = 0;       ///< Negative if it began while earlier work was still running.
 };
 
 /// The most memory that a Writer takes. With less, it writes smaller chunks and finds fewer repeats.

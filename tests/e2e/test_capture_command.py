@@ -64,7 +64,7 @@ def test_nothing_is_overwritten_without_force(tmp_path):
     ("--frame-boundary vsync", "--frame-boundary"), ("--frame-boundary scope:", "--frame-boundary"),
     ("--tag commit", "KEY=VALUE"), ("--timing submit --scope blur", "--timing submit"),
     ("--timing batch --statistics", "--statistics"), ("--timing submit --statistics", "--statistics"),
-    ("--sample 10 --frames 1..9", "--sample"), ("--colour", "--colour")])
+    ("--colour", "--colour")])
 def test_bad_options_are_refused_before_the_program_starts(tmp_path, options, cause):
     assert cause in refusal(tmp_path, *options.split(), "--", "touch", "started")
 

@@ -151,9 +151,6 @@ void check(const Settings& settings) {
   const bool shared = whole || settings.timing == TimingMode::batch;
   refuse(settings.sample == 0, "--sample: give 1 or more");
   refuse(settings.frames.first >= kMaxFrames, "--frames: no capture has that many frames");
-  refuse(settings.frames.last - settings.frames.first <
-             (settings.sample - settings.frames.first % settings.sample) % settings.sample,
-         "--sample picks frames whose numbers are multiples of N, and --frames holds none: widen the range");
   refuse(settings.selectors.size() > kMaxPatterns || settings.dump.size() > kMaxPatterns,
          "at most 64 selectors and 64 --dump patterns are allowed: use a glob");
   refuse(whole && !settings.selectors.empty(),
