@@ -1,12 +1,13 @@
 """wr-bench: the order of its runs, its folder, and how it stops."""
 
 import os
+import re
 import shlex
 
 import pytest
 
 import layers
-from harness import SCENARIO, document, run, started, validated
+from harness import SCENARIO, document, needs_plain_layer, run, started, validated
 
 FRAMES = f"{shlex.quote(str(SCENARIO))} frames frames=2"
 
@@ -126,6 +127,31 @@ def test_every_frame_boundary_is_taken(bench, boundary, frames, by_layer):
     found = validated(bench("--runs", 1, "--frame-boundary", boundary, FRAMES).stdout)
     assert (found["frames"]["selected"], found["instrumentation"]["frame_boundary"]) == (frames, boundary)
     assert found["instrumentation"]["requested"]["frame_boundary"] == by_layer
+
+
+def ffmpeg(filters):
+    return ("ffmpeg -nostdin -v warning -init_hw_device vulkan=vk:0 -filter_hw_device vk -f lavfi"
+            f" -i testsrc2=s=64x48:r=10:d=3 -vf format=yuv420p,hwupload,{filters}scale_vulkan=32:24,hwdownload,"
+            "format=yuv420p -f null -")
+
+
+@needs_plain_layer
+def test_added_ffmpeg_filters_never_pass(bench, tmp_path):
+    gate = ("--allow-changed", "--fail-over", "3%")
+    # ffmpeg 7.1 races with itself now and then, with or without a capture.
+    result = bench(*gate, "--runs", 3, "--retries", 5, "-o", "kept", ffmpeg(""),
+                   ffmpeg("hflip_vulkan,vflip_vulkan,hflip_vulkan,"), status=None)
+    assert validated(result.stdout)["verdict"] != "pass" and result.returncode in (1, 3)
+    sides = [tmp_path / "kept/base", tmp_path / "kept/head"]
+    per_run = document("wr-compare", *sides, *gate, "--per", "run", status=1)
+    added = [row["name"] for row in per_run["rows"] if row["match"] == "added"]
+    assert added and all(f"{name} is new" in " ".join(per_run["findings"]) for name in added)
+    assert run("wr-compare", *reversed(sides), *gate, "--per", "run", status=None).returncode in (0, 3)
+
+    one = sides[1] / "run-0001.wrtrace"
+    advised = re.findall(r"--frame-boundary (\S+)", run("wr-range", one).stderr)[:1]
+    boundary = [f"--frame-boundary={text}" for text in advised]
+    assert document("wr-range", one, *boundary)["frames"]["selected"] == 30
 
 
 @pytest.mark.parametrize("args, cause", [

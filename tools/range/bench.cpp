@@ -150,6 +150,7 @@ class RunSeries {
                                                      .output = scratch.path() + "/run.wrtrace",
                                                      .standard_output = output.get(),
                                                      .standard_error = output.get()});
+      for (const std::string& warning : outcome.warnings) request_.warnings.push_back(what + ": " + warning);
       if (outcome.status == 0 && outcome.files.size() == 1) return fs::rename(outcome.files.front(), file);
       if (outcome.status == 0) {
         throw Error(
