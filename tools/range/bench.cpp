@@ -150,7 +150,8 @@ class RunSeries {
                                                      .output = scratch.path() + "/run.wrtrace",
                                                      .standard_output = output.get(),
                                                      .standard_error = output.get()});
-      for (const std::string& warning : outcome.warnings) request_.warnings.push_back(what + ": " + warning);
+      for (const std::string& warning : outcome.warnings)
+        request_.warnings.push_back(fmt::format("{}: {}", what, warning));
       if (outcome.status == 0 && outcome.files.size() == 1) return fs::rename(outcome.files.front(), file);
       if (outcome.status == 0) {
         throw Error(

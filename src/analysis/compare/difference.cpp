@@ -9,6 +9,9 @@ namespace wr::analysis {
 namespace {
 
 constexpr size_t kMinRunsToTrim = 8;
+/// A false alarm mostly comes when one side's runs agree by chance. So for failing, the degrees of freedom allow
+/// for either side having this many times its measured variance.
+constexpr double kImbalanceInFarTail = 4;
 constexpr double kMaxFreedom = 200;
 constexpr double kMaxLogRatio = 14;  // A millionfold: beyond it a bound says nothing, and must still be a number.
 
@@ -77,7 +80,7 @@ double Intervals::Tail::t(double freedom) {
 Intervals::Intervals(double error_share, double alarm_share)
     : reading_{0.025}, passing_{kFalsePassRate * error_share}, failing_{kFalseAlarmRate * error_share * alarm_share} {}
 
-double Intervals::half_width(Centre base, Centre head, Tail& tail, bool assume_for_one_run) {
+double Intervals::half_width(Centre base, Centre head, Tail& tail, bool assume_for_one_run, double imbalance) {
   const auto alone = [&tail](const Centre& side) { return tail.t(side.freedom) * std::sqrt(side.variance); };
   for (Centre* side : {&base, &head}) {
     const Centre assumed = with_assumed_noise(*side);
@@ -85,7 +88,12 @@ double Intervals::half_width(Centre base, Centre head, Tail& tail, bool assume_f
     if (side->runs == 1 ? assume_for_one_run : alone(assumed) < alone(*side)) *side = assumed;
   }
   const double variance = base.variance + head.variance;
-  const double welch = square(variance) / (square(base.variance) / base.freedom + square(head.variance) / head.freedom);
+  const auto welch_with = [&](double base_factor, double head_factor) {
+    const double a = base.variance * base_factor;
+    const double b = head.variance * head_factor;
+    return square(a + b) / (square(a) / base.freedom + square(b) / head.freedom);
+  };
+  const double welch = std::min(welch_with(imbalance, 1), welch_with(1, imbalance));
   // Welch's rule trusts a few runs that agree by chance. No difference is surer than either of its sides.
   return std::max({tail.t(welch) * std::sqrt(variance), alone(base), alone(head)});
 }
@@ -101,9 +109,9 @@ Bounds Intervals::of_difference(Centre base, Centre head) {
   const auto bound = [&](double offset) {
     return std::exp(base.value) * std::expm1(std::min(head.value - base.value + offset, kMaxLogRatio));
   };
-  const double reading = half_width(base, head, reading_, more.runs == 1);
-  const double passing = half_width(base, head, passing_, more.runs == 1);
-  const double failing = half_width(base, head, failing_, true);
+  const double reading = half_width(base, head, reading_, more.runs == 1, 1);
+  const double passing = half_width(base, head, passing_, more.runs == 1, 1);
+  const double failing = half_width(base, head, failing_, true, kImbalanceInFarTail);
   return {bound(-reading), bound(reading), bound(passing), bound(-failing), bound(failing)};
 }
 

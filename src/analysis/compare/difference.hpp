@@ -64,7 +64,7 @@ class Intervals {
     double t(double freedom);
   };
 
-  static double half_width(Centre base, Centre head, Tail& tail, bool assume_for_one_run);
+  static double half_width(Centre base, Centre head, Tail& tail, bool assume_for_one_run, double imbalance);
 
   Tail reading_;
   Tail passing_;

@@ -76,7 +76,7 @@ std::string frames_in_a_run(const analysis::Range& range) {
 
 std::string outcome_of(const analysis::View& view) {
   const analysis::Row& total = view.total_mean;
-  const std::string text = fmt::format("{} per {}", name_of(view.outcome), name_of(view.per));
+  std::string text = fmt::format("{} per {}", name_of(view.outcome), name_of(view.per));
   if (!total.delta_ns || total.base_ns == 0) return text;
   return fmt::format("{} (total {:+.1f}%)", text,
                      100 * static_cast<double>(*total.delta_ns) / static_cast<double>(*total.base_ns));

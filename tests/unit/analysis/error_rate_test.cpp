@@ -37,6 +37,8 @@ std::vector<Centre> drawn_centres(size_t count, size_t runs, double noise, std::
 }
 
 bool is_failed(Intervals& intervals, const Centre& base, const Centre& head) {
+  // No corrected interval is narrower than three standard errors, and most pairs are spared its cost by that.
+  if (head.value - base.value < 3 * std::sqrt(base.variance + head.variance)) return false;
   return head.ns > base.ns * (1 + kThreshold) && intervals.of_difference(base, head).corrected_low > 0;
 }
 
@@ -92,7 +94,7 @@ TEST_CASE("equal programs fail at most 0.5% of the time, for every pair of run c
       const std::vector<Centre> base = drawn_centres(kCentres, base_runs, base_noise, random);
       for (const std::vector<Centre>& head : heads) {
         CAPTURE(base_noise, head_noise, base_runs, head.front().runs);
-        CHECK(rates.emplace_back(false_failures(base, head, 4)) <= 0.5);
+        CHECK(rates.emplace_back(false_failures(base, head, 16)) <= 0.5);
       }
     }
     const auto worst = static_cast<size_t>(std::ranges::max_element(rates) - rates.begin());
