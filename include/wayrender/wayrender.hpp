@@ -48,6 +48,9 @@ struct Work {
   std::string_view scope;     ///< The path of labels, as in "post/blur".
   std::string_view pipeline;  ///< Its name. Empty if it has no pipeline.
   Time duration;              ///< A completion interval. A member of a batch has none.
+  Time span;                  ///< From a dispatch's first invocation's start to its last one's end. Spans may overlap.
+  Time gap;                   ///< How long its queue ran nothing just before the span, inside the submission.
+  std::string_view timed_by;  ///< "clock" or "timestamp". Empty if it has no duration.
 };
 
 /// An open capture, which is read piece by piece in bounded memory. Use one from one thread at a time.

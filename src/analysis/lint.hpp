@@ -48,9 +48,14 @@ struct TypicalWork {
   uint64_t id = 0;
   Measured<shader::Extent> groups;
   Measured<int64_t> ns;
+  Measured<int64_t> span_ns;
+
+  /// What rates divide by: the span, or else the duration.
+  const Measured<int64_t>& running_ns() const { return std::holds_alternative<int64_t>(span_ns) ? span_ns : ns; }
 };
 
-/// Times are of settled frames.
+/// Times are of settled frames. `ns` sums durations. The share counts work by its span where it has one, so that a
+/// kernel which is hidden under another has a share too.
 struct PipelineUse {
   uint64_t calls = 0;
   Measured<int64_t> ns = int64_t{0};

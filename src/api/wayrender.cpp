@@ -8,6 +8,7 @@
 #include "report/instrumentation.hpp"
 #include "report/range/range_report.hpp"
 #include "report/render.hpp"
+#include "trace/gaps.hpp"
 #include "trace/scope_paths.hpp"
 #include "trace/version.hpp"
 
@@ -55,6 +56,7 @@ void Capture::for_each_work(const std::function<void(const Work&)>& visit, Frame
   const wr::FrameRange range{frames.first, frames.last};
   std::vector<std::string> pipelines;
   for (const Pipeline& pipeline : source_->capture.pipelines()) pipelines.push_back(pipeline.name());
+  Gaps gaps(source_->capture);
   source_->capture.for_each_block(range, [&](const WorkBlock& block) {
     ScopePaths paths(block.scopes);
     for (const BlockPart& part : block.parts) {
@@ -66,7 +68,10 @@ void Capture::for_each_work(const std::function<void(const Work&)>& visit, Frame
                   .submission = part.submission,
                   .queue = part.queue,
                   .kind = name_of(site.kind),
-                  .duration = time_of(block.duration(item))};
+                  .duration = time_of(block.duration(item)),
+                  .span = time_of(block.span(item)),
+                  .gap = time_of(gaps.before(block, item))};
+        if (work.duration.ns) work.timed_by = std::get<std::string_view>(block.timed_by(item));
         if (site.kind != WorkKind::batch) work.command = block.strings[site.command];
         if (site.scope != kNone) work.scope = paths.of(site.scope);
         if (site.pipeline != kNone) work.pipeline = pipelines[site.pipeline];

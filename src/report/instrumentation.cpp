@@ -108,8 +108,10 @@ Object instrumentation_of(const Capture& capture) {
   for (const trace::BoundaryCount& count : done.boundaries) {
     boundaries.set(capture.boundary_name(count.boundary), count.frames);
   }
+  Object unclocked;
+  for (const trace::ReasonCount& entry : done.unclocked) unclocked.set(name_of(entry.reason), entry.count);
   return Object()
-      .set("timing", name_of(settings.timing))
+      .set("timing", name_of(capture.timing()))
       .set("frame_boundary", capture.division() != nullptr ? to_string(capture.division()->boundary)
                                                            : boundary_text(actual_boundary(capture), settings))
       .set("sample", settings.sample)
@@ -127,6 +129,8 @@ Object instrumentation_of(const Capture& capture) {
       .set("selectors", selectors(capture))
       .set("dumps", dump_patterns(capture))
       .set("untimed", untimed_by_reason(capture.totals()))
+      .set("clocked", done.clocked)
+      .set("unclocked", std::move(unclocked))
       .set("frames_ended_by", std::move(boundaries))
       .set("disturbed_by", disturbances(capture))
       .set("requested", requested(settings));
@@ -160,6 +164,11 @@ std::string describe_instrumentation(const Value& instrumentation) {
 
 Object device_of(const trace::Device& device) {
   const uint32_t api = device.api_version;
+  const auto measured = [&](uint32_t figure) {
+    if (figure != 0) return Value(figure);
+    return Value(device.uses_clock || !device.why_no_clock.empty() ? Unavailable::unsupported
+                                                                   : Unavailable::not_requested);
+  };
   return Object()
       .set("name", device.name)
       .set("type", vulkan_name(Vulkan::device_type, device.type))
@@ -176,7 +185,22 @@ Object device_of(const trace::Device& device) {
       .set("max_shared_bytes", reported_limit(device.max_shared_bytes))
       .set("compute_units", reported_limit(device.compute_units))
       .set("untracked_extensions", device.untracked_extensions)
-      .set("validation_gaps", device.validation_gaps);
+      .set("validation_gaps", device.validation_gaps)
+      .set("uses_clock", device.uses_clock)
+      .set("why_no_clock",
+           device.why_no_clock.empty() ? Value(Unavailable::not_applicable) : Value(device.why_no_clock))
+      .set("clock_bits", measured(device.clock_bits))
+      .set("clock_step_ticks", measured(device.clock_step_ticks));
+}
+
+std::vector<std::string> why_no_clock(const Capture& capture) {
+  std::vector<std::string> sentences;
+  for (const trace::Device* device : capture.used_devices()) {
+    if (device->why_no_clock.empty()) continue;
+    std::string sentence = fmt::format("'{}' is timed by timestamps: {}", device->name, device->why_no_clock);
+    if (std::ranges::find(sentences, sentence) == sentences.end()) sentences.push_back(std::move(sentence));
+  }
+  return sentences;
 }
 
 Object tags_of(const trace::Settings& settings) {

@@ -16,6 +16,8 @@ Object instrumentation_of(const trace::Capture& capture);
 std::string describe_instrumentation(const Value& instrumentation);
 
 Object device_of(const trace::Device& device);
+/// A sentence for each device that had work and was asked in vain to use its clock.
+std::vector<std::string> why_no_clock(const trace::Capture& capture);
 Object tags_of(const trace::Settings& settings);
 
 /// A sentence for each thing that is missing from the capture, or that could mislead whoever reads its times.

@@ -162,6 +162,9 @@ Warnings capture_warnings(const Capture& capture) {
   Warnings warnings = loss_warnings(capture);
   warn_of_patterns(capture, warnings);
   warn_of_untimed_work(capture.totals().instrumentation, warnings);
+  if (capture.settings().timing == trace::TimingMode::clock) {
+    for (const std::string& why : why_no_clock(capture)) warnings.push_back("--timing clock is unavailable, so " + why);
+  }
   warn_of_labels(capture.totals().labels, warnings);
   if (std::optional<std::string> warning = frame_warning(capture)) warnings.push_back(std::move(*warning));
   if (const std::vector<std::string> options = disturbances(capture); !options.empty()) {

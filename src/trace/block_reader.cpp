@@ -76,6 +76,8 @@ inline uint64_t take_interval(std::string_view& bytes) {
   require(count == 0 || highest < block.sites.size(), "a work item has no site");
   block.duration_ns.assign(count, WorkBlock::kNoTime);
   block.start_ns.resize(count);
+  block.span_ns.clear();
+  block.span_start_ns.clear();
 }
 
 void check_batches(const WorkBlock& block) {
@@ -92,13 +94,18 @@ void check_batches(const WorkBlock& block) {
   }
 }
 
+inline int64_t ticks_in_ns(uint64_t ticks, double period, int64_t limit) {
+  if (period == 1 && ticks <= static_cast<uint64_t>(limit)) return static_cast<int64_t>(ticks);
+  const double ns = static_cast<double>(ticks) * period + 0.5;
+  require(ns <= static_cast<double>(limit), "a time is past its limit");
+  return static_cast<int64_t>(ns);
+}
+
 [[gnu::noinline]] void place_intervals(const BlockPart& part, uint64_t origin_ns, std::string_view intervals,
                                        std::string_view gaps, double period, WorkBlock& block) {
   const auto in_ns = [period, ticks_are_ns = period == 1](uint64_t ticks, int64_t limit) {
     if (ticks_are_ns && ticks <= static_cast<uint64_t>(limit)) return static_cast<int64_t>(ticks);
-    const double ns = static_cast<double>(ticks) * period + 0.5;
-    require(ns <= static_cast<double>(limit), "a time is past its limit");
-    return static_cast<int64_t>(ns);
+    return ticks_in_ns(ticks, period, limit);
   };
   require(origin_ns <= kMaxHostNs, "a time is past its limit");
   auto now = static_cast<int64_t>(origin_ns);
@@ -116,6 +123,36 @@ void check_batches(const WorkBlock& block) {
     require(now <= kMaxHostNs, "a time is past its limit");
   }
   require(intervals.empty() && gaps.empty(), "a submission has more times than work");
+}
+
+/// The part's intervals must have been placed.
+[[gnu::noinline]] void place_spans(const BlockPart& part, std::string_view spans, double period, WorkBlock& block) {
+  if (block.span_ns.empty()) {
+    block.span_ns.assign(block.site_of.size(), WorkBlock::kNoTime);
+    block.span_start_ns.resize(block.site_of.size());
+  }
+  const auto offset_in_ns = [period](uint64_t ticks) {
+    const bool negative = static_cast<int64_t>(ticks) < 0;
+    const int64_t ns = ticks_in_ns(negative ? 0 - ticks : ticks, period, kMaxIntervalNs);
+    return negative ? -ns : ns;
+  };
+  for (size_t item = part.first_item, end = item + part.items; item < end; ++item) {
+    if (block.duration_ns[item] == WorkBlock::kNoTime) continue;
+    const uint64_t stored = take_interval(spans);
+    if (stored == 0) continue;
+    const Site& site = block.site(item);
+    require(site.kind == WorkKind::dispatch && site.unclocked == Unavailable::none,
+            "work that the clock did not time has a span");
+    const uint64_t offset = unzigzag(take_interval(spans));
+    // Both ends are rounded as the interval is, so that rounding never makes neighbours overlap.
+    const int64_t begin_ns = offset_in_ns(offset);
+    const int64_t span_ns = offset_in_ns(offset + stored - 1) - begin_ns;
+    require(span_ns >= 0 && span_ns <= kMaxIntervalNs && stored <= INT64_MAX, "a time is past its limit");
+    block.span_ns[item] = span_ns;
+    block.span_start_ns[item] = block.start_ns[item] + begin_ns;
+    require(block.span_start_ns[item] >= 0, "a span begins before the capture");
+  }
+  require(spans.empty(), "a submission has more spans than work");
 }
 
 }  // namespace
@@ -196,7 +233,8 @@ void BlockReader::read_parts(const Chunk& chunk, const WorkChunk& work, WorkBloc
     require(part.frame >= frame && part.frame <= chunk.frames.last, "a submission is out of order");
     require(part.submit_ns <= kMaxHostNs, "a time is past its limit");
     frame = part.frame;
-    block.parts.push_back({part, static_cast<uint32_t>(items), Unavailable::unfinished});
+    const Device& device = definitions_.devices[definitions_.queues[part.queue].device];
+    block.parts.push_back({part, static_cast<uint32_t>(items), Unavailable::unfinished, !device.why_no_clock.empty()});
     items += part.items;
   }
   require(items == chunk.keys.end - chunk.keys.first, "its submissions do not add up to its work");
@@ -214,10 +252,12 @@ void BlockReader::join_times(uint64_t first_part, WorkBlock& block) {
     const TimesChunk& times = times_.get(position);
     std::string_view interval_column = times.interval_column;
     std::string_view gap_column = times.gap_column;
+    std::string_view span_column = times.span_column;
     try {
       for (const PartResult& result : times.results) {
         const std::string_view intervals = take_bytes(interval_column, result.interval_bytes);
         const std::string_view gaps = take_bytes(gap_column, result.gap_bytes);
+        const std::string_view spans = take_bytes(span_column, result.span_bytes);
         if (result.part - first_part >= block.parts.size()) continue;
         BlockPart& part = block.parts[result.part - first_part];
         require(part.lost == Unavailable::unfinished, "a submission has two results");
@@ -225,7 +265,9 @@ void BlockReader::join_times(uint64_t first_part, WorkBlock& block) {
         if (result.lost != Unavailable::none) continue;
         const double period = definitions_.devices[definitions_.queues[part.queue].device].timestamp_period;
         place_intervals(part, result.origin_ns, intervals, gaps, period, block);
+        if (!spans.empty()) place_spans(part, spans, period, block);
       }
+      require(span_column.empty(), "it has spans of no submission");
     } catch (const Malformed& fault) {
       throw file_.damaged(*times_.all()[position], fault.what());
     }
@@ -239,6 +281,25 @@ const BlockPart& WorkBlock::part_of(size_t item) const {
 Measured<int64_t> WorkBlock::duration(size_t item) const {
   if (duration_ns[item] != kNoTime) return duration_ns[item];
   return site(item).untimed != Unavailable::none ? site(item).untimed : part_of(item).lost;
+}
+
+Measured<int64_t> WorkBlock::span(size_t item) const {
+  if (has_span(item)) return span_ns[item];
+  if (site(item).kind != WorkKind::dispatch) return Unavailable::not_applicable;
+  if (duration_ns[item] == kNoTime) return duration(item);
+  const Unavailable reason = site(item).unclocked;
+  if (reason == Unavailable::not_requested && part_of(item).without_clock) return Unavailable::unsupported;
+  return reason == Unavailable::none ? Unavailable::clock_wrapped : reason;
+}
+
+TimeExtent WorkBlock::extent(size_t item) const {
+  const int64_t begin_ns = has_span(item) ? span_start_ns[item] : start_ns[item];
+  return {begin_ns, begin_ns + running_ns(item)};
+}
+
+Measured<std::string_view> WorkBlock::timed_by(size_t item) const {
+  if (duration_ns[item] == kNoTime) return std::get<Unavailable>(duration(item));
+  return has_span(item) ? "clock" : "timestamp";
 }
 
 std::vector<std::string> WorkBlock::scope_names(uint32_t scope) const {

@@ -129,6 +129,23 @@ const std::vector<Pipeline>& Capture::pipelines() const { return contents_->defi
 const std::vector<DeviceLoss>& Capture::device_losses() const { return contents_->definitions.device_losses; }
 const Checkpoint& Capture::totals() const { return division_ ? division_->totals() : contents_->totals; }
 
+TimingMode Capture::timing() const {
+  const TimingMode asked = settings().timing;
+  if (asked != TimingMode::clock && asked != TimingMode::automatic) return asked;
+  return std::ranges::any_of(used_devices(), &Device::uses_clock) ? TimingMode::clock : TimingMode::work;
+}
+
+std::vector<const Device*> Capture::used_devices() const {
+  // The layer defines a queue at its first submission.
+  std::vector<bool> used(devices().size());
+  for (const Queue& queue : queues()) used[queue.device] = true;
+  std::vector<const Device*> found;
+  for (size_t index = 0; index < used.size(); ++index) {
+    if (used[index]) found.push_back(&devices()[index]);
+  }
+  return found;
+}
+
 size_t Capture::block_count() const { return contents_->blocks.blocks().all().size(); }
 
 FrameRange Capture::block_frames(size_t index) const {

@@ -60,7 +60,11 @@ class Capture {
 
   const Program& program() const;
   const Settings& settings() const { return program().settings; }
+  /// The mode that ran. `clock` and `auto` ran as `work` unless a device that had work uses its clock.
+  TimingMode timing() const;
   const std::vector<Device>& devices() const;
+  /// Those that were given work. Programs also create devices only to ask what they can do.
+  std::vector<const Device*> used_devices() const;
   const std::vector<Queue>& queues() const;
   const std::vector<Pipeline>& pipelines() const;
   const std::vector<DeviceLoss>& device_losses() const;

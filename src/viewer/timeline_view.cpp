@@ -39,7 +39,7 @@ void TimelineView::show_window(std::shared_ptr<const WorkWindow> window) {
   for (const auto& [queue, lane] : window_->lanes) {
     const size_t first = rows_.size();
     for (const Strip& strip : lane.scopes) rows_.push_back({&strip, queue});
-    if (!lane.intervals.empty()) rows_.push_back({&lane.intervals, queue});
+    for (const Strip& strip : lane.timed) rows_.push_back({&strip, queue});
     if (!lane.points.empty()) rows_.push_back({&lane.points, queue});
     rows_[first].begins_lane = true;
   }
@@ -93,7 +93,7 @@ QRectF TimelineView::shape_of(const Slice& slice, double top) const {
 
 QRectF TimelineView::place_of(const Slice& work) const {
   const Lane& lane = window_->lanes.at(work.queue);
-  const Strip* strip = work.is_point() ? &lane.points : &lane.intervals;
+  const Strip* strip = work.is_point() ? &lane.points : &lane.timed[work.row];
   const auto row = std::find_if(rows_.begin(), rows_.end(), [&](const Row& at) { return at.strip == strip; });
   return shape_of(work, top_of(row - rows_.begin()));
 }
@@ -220,7 +220,9 @@ void TimelineView::draw_interval(QPainter& painter, const Slice& slice, QRectF s
   const auto fits = [&](const QString& wanted) { return fontMetrics().horizontalAdvance(wanted) <= room.width(); };
   if (slice.look == Look::frame && !fits(text)) text = QString::number(slice.frame);
   if (slice.look == Look::frame && !fits(text)) return;
-  const QString with_time = text + "  " + qt(report::format_duration(span_of(slice).width()));
+  const QString with_time =
+      text + "  " +
+      qt(report::format_duration(slice.span_ns >= 0 ? static_cast<double>(slice.span_ns) : span_of(slice).width()));
   if (slice.is_work() && fits(with_time)) text = with_time;
   if (!fits(text) && text.startsWith("vkCmd")) text.remove(0, 5);
   if (!fits(text) && room.width() < line() * 2.2) return;
@@ -298,7 +300,7 @@ void TimelineView::step_across(int direction) {
   auto lane = window_->lanes.find(from->queue);
   if (direction < 0 ? lane == window_->lanes.begin() : std::next(lane) == window_->lanes.end()) return;
   std::advance(lane, direction);
-  const Strip& strip = lane->second.intervals.empty() ? lane->second.points : lane->second.intervals;
+  const Strip& strip = lane->second.timed.empty() ? lane->second.points : lane->second.timed.front();
   const Slice& next = *std::min(first_after(strip.begin(), strip, span_of(*from).from), strip.end() - 1);
   reveal(next);
   pick(next);

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "analysis/frame_boundary.hpp"
+#include "analysis/overlap_rows.hpp"
 #include "report/inspect/work_rows.hpp"
 #include "report/text.hpp"
 
@@ -23,8 +24,6 @@ constexpr int64_t kPointStepNs = 1000;
 /// Pipelines that were made one after the other get hues that lie far apart.
 constexpr size_t kGoldenAngle = 137;
 constexpr size_t kFirstHue = 210;
-/// Leaves room for sums and differences, whatever a damaged file says.
-constexpr int64_t kLatestNs = int64_t{1} << 61;
 
 using Visit = std::function<bool(const trace::WorkBlock& block, size_t item, report::WorkRows& rows)>;
 
@@ -80,7 +79,8 @@ void place_points(const std::vector<Slice*>& queue, int64_t origin_ns) {
     if (look == Look::shared && before != nullptr) {
       spread(points, before->start_ns, before->end_ns);
     } else if (before != nullptr) {
-      spread(points, before->end_ns, after != nullptr ? after->start_ns : before->end_ns + room);
+      const int64_t from_ns = before->interval.end_ns;
+      spread(points, from_ns, after != nullptr ? after->start_ns : from_ns + room);
     } else {
       const int64_t from_ns = after != nullptr ? after->start_ns - room : origin_ns;
       spread(points, from_ns, from_ns + room);
@@ -106,8 +106,13 @@ class Builder {
     slice.frame = whole(row["frame"]);
     slice.queue = whole(row["queue"]);
     if (const auto* duration = row["duration_ns"].get<int64_t>()) {
-      slice.start_ns = std::clamp(*row["start_ns"].get<int64_t>(), -kLatestNs, kLatestNs);
-      slice.end_ns = slice.start_ns + std::clamp<int64_t>(*duration, 0, kLatestNs);
+      slice.interval = {block.start_ns[item], block.start_ns[item] + *duration};
+      const analysis::OverlapRows::Place place = rows_[slice.queue].place(block.extent(item));
+      slice.row = static_cast<uint16_t>(place.row);
+      slice.start_ns = place.drawn.begin_ns;
+      slice.end_ns = place.drawn.end_ns;
+      if (const auto* span = row["span_ns"].get<int64_t>()) slice.span_ns = *span;
+      if (const auto* gap = row["gap_ns"].get<int64_t>()) slice.gap_ns = *gap;
     } else if (const auto* shared = row["batch"].get<uint64_t>()) {
       slice.look = Look::shared;
       slice.reason = text(fmt::format("it shares the interval of batch {}", *shared));
@@ -162,9 +167,15 @@ class Builder {
     for (const Slice* slice : slices) {
       window.start_ns = std::min(window.start_ns, slice->start_ns);
       window.end_ns = std::max(window.end_ns, slice->end_ns);
-      (slice->is_point() ? lane.points : lane.intervals).push_back(*slice);
-      // A scope spans only time that was measured.
-      if (slice->is_point()) continue;
+      if (slice->is_point()) {
+        lane.points.push_back(*slice);
+        continue;
+      }
+      window.start_ns = std::min(window.start_ns, slice->interval.begin_ns);
+      window.end_ns = std::max(window.end_ns, slice->interval.end_ns);
+      lane.timed.resize(std::max<size_t>(lane.timed.size(), slice->row + 1));
+      lane.timed[slice->row].push_back(*slice);
+      // A scope spans the completion intervals of its work, so that scopes never overlap.
       const Strip& path = paths_[slice->scope];
       lane.scopes.resize(std::max(lane.scopes.size(), path.size()));
       for (size_t depth = 0; depth < path.size(); ++depth) {
@@ -173,15 +184,15 @@ class Builder {
           open = depth;
           strip.push_back(*slice);
           strip.back().look = Look::scope;
+          strip.back().start_ns = slice->interval.begin_ns;
           strip.back().name = path[depth].name;
           strip.back().scope = path[depth].scope;
         }
-        strip.back().end_ns = slice->end_ns;
+        strip.back().end_ns = slice->interval.end_ns;
       }
       open = path.size();
     }
     std::for_each(lane.scopes.begin(), lane.scopes.end(), sort_by_end);
-    sort_by_end(lane.intervals);
     sort_by_end(lane.points);
   }
 
@@ -200,6 +211,7 @@ class Builder {
 
   std::unordered_map<std::string, uint32_t> indices_;
   std::unordered_map<uint32_t, Strip> paths_;
+  std::map<uint64_t, analysis::OverlapRows> rows_;  ///< By queue.
   std::optional<uint64_t> block_id_;
   std::vector<std::optional<Slice>> sites_;
 };
@@ -238,9 +250,11 @@ std::string WorkWindow::label(const Slice& slice) const {
 std::string WorkWindow::describe(const Slice& slice) const {
   if (slice.look == Look::frame) return label(slice);
   if (slice.look == Look::scope) return fmt::format("Scope {}\nframe {}", texts[slice.scope], slice.frame);
-  const std::string time = slice.is_point()
-                               ? "no time: " + texts[slice.reason]
-                               : report::format_duration(static_cast<double>(slice.end_ns - slice.start_ns));
+  const auto shown = [](int64_t ns) { return report::format_duration(static_cast<double>(ns)); };
+  std::string time =
+      slice.is_point() ? "no time: " + texts[slice.reason] : shown(slice.interval.end_ns - slice.interval.begin_ns);
+  if (slice.span_ns >= 0) time = fmt::format("span {}, duration {}", shown(slice.span_ns), time);
+  if (slice.gap_ns >= 0) time += ", gap " + shown(slice.gap_ns);
   std::string text = fmt::format("{}\n{}\nwork {}, frame {}", texts[slice.name], time, slice.work, slice.frame);
   for (const uint32_t more : {slice.scope, slice.launch}) {
     if (!texts[more].empty()) text += "\n" + texts[more];

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "trace/work_block.hpp"
 #include "viewer/query.hpp"
 
 namespace wr::viewer {
@@ -19,9 +20,13 @@ enum class Look : uint8_t { frame, scope, timed, batch, shared, untimed };
 struct Slice {
   Look look = Look::timed;
   bool has_pipeline = false;
-  uint16_t hue = 0;  ///< In degrees. A pipeline keeps its own throughout the capture.
-  int64_t start_ns = 0;
+  uint16_t hue = 0;      ///< In degrees. A pipeline keeps its own throughout the capture.
+  uint16_t row = 0;      ///< Among its lane's `timed` strips.
+  int64_t start_ns = 0;  ///< As drawn: of its span if it has one, and else of its interval.
   int64_t end_ns = 0;
+  trace::TimeExtent interval;
+  int64_t span_ns = -1;  ///< These two are negative where unknown.
+  int64_t gap_ns = -1;
   uint64_t work = 0;  ///< Of a frame or a scope, the first.
   uint64_t frame = 0;
   uint64_t queue = 0;
@@ -39,7 +44,7 @@ using Strip = std::vector<Slice>;
 
 struct Lane {
   std::vector<Strip> scopes;  ///< By depth.
-  Strip intervals;
+  std::vector<Strip> timed;   ///< More than one where spans overlap.
   Strip points;
 };
 

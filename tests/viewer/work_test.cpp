@@ -28,6 +28,23 @@ std::string two_queues(const Desk& desk) {
   return desk.save("run.wrtrace", builder);
 }
 
+TEST_CASE_METHOD(Desk, "a dispatch that is hidden under another is drawn below it, over its span") {
+  CaptureBuilder builder = CaptureBuilder::with_clock();
+  builder.frame({clocked("long", 100 * us, 100 * us),
+                 {.pipeline = "hidden", .span_ns = 30 * us, .span_offset_ns = -80'000},
+                 clocked("late", 50 * us, 40 * us)});
+  open({save("run.wrtrace", builder)});
+  auto& view = find<TimelineView>("timeline");
+  CHECK(middle_of(view, 1).y() > middle_of(view, 0).y());
+  CHECK(middle_of(view, 2).y() == middle_of(view, 0).y());
+  const QPointF hidden(view.x_of(35'000), middle_of(view, 1).y());
+  CHECK_THAT(view.describe(hidden), ContainsSubstring("hidden\nspan 30.0 µs, duration 0 ns, gap 0 ns\nwork 1,"));
+  CHECK(view.describe({view.x_of(70'000), hidden.y()}).empty());
+  CHECK(view.describe({view.x_of(105'000), middle_of(view, 0).y()}).empty());
+  click(*view.viewport(), hidden);
+  CHECK_THAT(text("state"), ContainsSubstring("span\n30.0 µs"));
+}
+
 TEST_CASE_METHOD(Desk, "each slice lies where its work ran, and a click inspects it") {
   const std::string path = two_queues(*this);
   open({path});

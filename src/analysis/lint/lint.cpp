@@ -313,7 +313,7 @@ class Linter {
       const TypicalWork& work = *linted.use->typical;
       linted.invocations =
           shader::product(shader::invocations_in(work.groups), shader::invocations_in(linted.local_size));
-      if (is_as_captured) ns = work.ns;
+      if (is_as_captured) ns = work.running_ns();
     }
     linted.roofline = roofline_of(linted.operations, linted.invocations, ns, options_);
     linted.input = result_.inputs.size() - 1;

@@ -17,16 +17,21 @@ using trace::Severity;
 /// A bounded, evenly spread choice of a pipeline's work that is the same on every run.
 class WorkSample {
  public:
-  void add(uint64_t id, const trace::Site& site, int64_t ns) {
-    const Item item{checksum({reinterpret_cast<const char*>(&id), sizeof id}),
+  void add(const trace::WorkBlock& block, size_t index) {
+    const uint64_t id = block.first_work + index;
+    const uint64_t lot = checksum({reinterpret_cast<const char*>(&id), sizeof id});
+    if (items_.size() == kSize && lot >= items_.front().lot) return;
+    const trace::Site& site = block.site(index);
+    const Item item{lot,
                     id,
                     site.size,
-                    ns,
+                    block.running_ns(index),
+                    block.duration_ns[index],
+                    block.span(index),
                     site.indirect,
                     site.launch == trace::Launch::groups,
                     site.untimed};
     if (items_.size() == kSize) {
-      if (item.lot >= items_.front().lot) return;
       std::pop_heap(items_.begin(), items_.end(), by_lot);
       items_.pop_back();
     }
@@ -52,7 +57,7 @@ class WorkSample {
       }
     }
     if (best == nullptr) return std::nullopt;
-    TypicalWork work{best->id, best->size, best->ns};
+    TypicalWork work{best->id, best->size, best->duration_ns, best->span_ns};
     if (!best->has_groups || best->indirect)
       work.groups = best->indirect ? Unavailable::indirect : Unavailable::not_applicable;
     if (best->ns < 0) work.ns = best->untimed != Unavailable::none ? best->untimed : Unavailable::no_timed_work;
@@ -66,7 +71,9 @@ class WorkSample {
     uint64_t lot;
     uint64_t id;
     Extent size;
-    int64_t ns;
+    int64_t ns;  ///< Its span, or else its duration.
+    int64_t duration_ns;
+    Measured<int64_t> span_ns;
     bool indirect;
     bool has_groups;
     Unavailable untimed;
@@ -80,17 +87,21 @@ struct Tally {
   uint64_t calls = 0;
   uint64_t timed = 0;
   int64_t ns = 0;
+  int64_t running_ns = 0;   ///< This and `thin_ns` count spans where there are any.
   uint64_t thin_calls = 0;  ///< Dispatches with too few groups.
   int64_t thin_ns = 0;
   uint64_t tiny_calls = 0;
-  int64_t tiny_ns = 0;
+  uint64_t tiny_timed = 0;
+  int64_t tiny_ns = 0;  ///< Of durations, since those hold the cost of the launches.
 
   void add(const Tally& other) {
     calls += other.calls;
     timed += other.timed;
     thin_calls += other.thin_calls;
     tiny_calls += other.tiny_calls;
+    tiny_timed += other.tiny_timed;
     add_time(ns, other.ns);
+    add_time(running_ns, other.running_ns);
     add_time(thin_ns, other.thin_ns);
     add_time(tiny_ns, other.tiny_ns);
   }
@@ -141,13 +152,13 @@ class Meter : public FrameVisitor {
     if (is_flood) worst_flood_ = std::max(worst_flood_, tiny);
     const bool counts = frame.settled && !frame.sampled_out;
     for (auto& [pipeline, tally] : open_) {
-      if (!is_flood) tally.tiny_calls = tally.tiny_ns = 0;
+      if (!is_flood) tally.tiny_calls = tally.tiny_timed = tally.tiny_ns = 0;
       if (!counts) tally = {.tiny_calls = tally.tiny_calls};
       records_[pipeline].settled.add(tally);
     }
-    if (counts) add_time(total_ns_, open_ns_);
+    if (counts) total_.add(open_total_);
     open_.clear();
-    open_ns_ = 0;
+    open_total_ = {};
   }
 
   Usage finish() {
@@ -155,7 +166,8 @@ class Meter : public FrameVisitor {
     Usage usage;
     for (uint32_t index = 0; index < records_.size(); ++index) {
       Record& record = records_[index];
-      PipelineUse use{record.calls, record.settled.ns, share(record, record.settled.ns), record.sample.typical()};
+      PipelineUse use{record.calls, record.settled.ns, share(record, record.settled.running_ns),
+                      record.sample.typical()};
       if (record.calls != 0 && !has_time(record)) use.ns = record.untimed;
       usage.pipelines.push_back(use);
       usage.devices.push_back(record.device);
@@ -170,20 +182,23 @@ class Meter : public FrameVisitor {
   const shader::Thresholds& limits() const { return thresholds_.at(submission_.device); }
   static bool has_time(const Record& record) { return record.settled.timed != 0 && !record.in_mixed_batch; }
 
-  Measured<double> share(int64_t ns) const {
-    if (total_ns_ == 0) return Unavailable::no_timed_work;
-    return static_cast<double>(ns) / static_cast<double>(total_ns_);
+  Measured<double> share(int64_t ns, int64_t whole_ns) const {
+    if (whole_ns == 0) return total_.timed == 0 ? Unavailable::no_timed_work : Unavailable::undefined_result;
+    return static_cast<double>(ns) / static_cast<double>(whole_ns);
   }
 
-  Measured<double> share(const Record& record, int64_t ns) const {
-    return record.calls == 0 || has_time(record) ? share(ns) : record.untimed;
+  Measured<double> share(const Record& record, int64_t running_ns) const {
+    return record.calls == 0 || has_time(record) ? share(running_ns, total_.running_ns) : record.untimed;
   }
 
   void note(size_t item) {
     const trace::Site& site = block_->site(item);
     const int64_t ns = block_->duration_ns[item];
     const int64_t time = std::max<int64_t>(ns, 0);
-    add_time(open_ns_, time);
+    const int64_t running_ns = std::max<int64_t>(block_->running_ns(item), 0);
+    open_total_.timed += ns >= 0 ? 1 : 0;
+    add_time(open_total_.ns, time);
+    add_time(open_total_.running_ns, running_ns);
     add_time(submission_.ns, time);
     if (site.kind == trace::WorkKind::batch) batch_is_mixed_ = site.pipeline == trace::kNone;
     if (site.pipeline == trace::kNone || !selected_[site.pipeline]) return;
@@ -192,6 +207,7 @@ class Meter : public FrameVisitor {
     Tally& tally = open_[site.pipeline];
     submission_.ns_by_pipeline[site.pipeline] += time;
     tally.ns += time;
+    tally.running_ns += running_ns;
     tally.timed += ns >= 0 ? 1 : 0;
     if (site.kind == trace::WorkKind::batch) return;
     ++tally.calls;
@@ -199,19 +215,20 @@ class Meter : public FrameVisitor {
     record.device = submission_.device;
     record.in_mixed_batch |= site.in_batch && batch_is_mixed_;
     if (site.untimed != Unavailable::none) record.untimed = site.untimed;
-    record.sample.add(block_->first_work + item, site, ns);
-    if (site.kind == trace::WorkKind::dispatch) note_dispatch(site, ns, record, tally);
+    record.sample.add(*block_, item);
+    if (site.kind == trace::WorkKind::dispatch) note_dispatch(item, record, tally);
   }
 
-  void note_dispatch(const trace::Site& site, int64_t ns, Record& record, Tally& tally) {
+  void note_dispatch(size_t item, Record& record, Tally& tally) {
+    const trace::Site& site = block_->site(item);
+    const int64_t ns = block_->running_ns(item);
     const Measured<uint64_t> groups = site.indirect ? Unavailable::indirect : shader::invocations_in(site.size);
     const auto at_most = [](const Measured<uint64_t>& count, uint64_t limit) {
       return std::holds_alternative<uint64_t>(count) && std::get<uint64_t>(count) <= limit;
     };
-    const int64_t time = std::max<int64_t>(ns, 0);
     if (limits().min_groups != 0 && at_most(groups, limits().min_groups - 1) && !at_most(groups, 0)) {
       ++tally.thin_calls;
-      tally.thin_ns += time;
+      tally.thin_ns += std::max<int64_t>(ns, 0);
       record.most_thin_groups = std::max(record.most_thin_groups, std::get<uint64_t>(groups));
     }
     const Measured<uint64_t> invocations =
@@ -219,7 +236,8 @@ class Meter : public FrameVisitor {
     if ((ns >= 0 && static_cast<uint64_t>(ns) < limits().tiny_dispatch_ns) ||
         at_most(invocations, limits().tiny_dispatch_invocations)) {
       ++tally.tiny_calls;
-      tally.tiny_ns += time;
+      tally.tiny_timed += ns >= 0 ? 1 : 0;
+      tally.tiny_ns += std::max<int64_t>(block_->duration_ns[item], 0);
     }
   }
 
@@ -242,7 +260,7 @@ class Meter : public FrameVisitor {
     const Tally& tally = record.settled;
     const shader::Thresholds& limit = thresholds_.at(record.device);
     // Members of a batch have no times of their own, but together they have the pipeline's.
-    const Measured<double> part = share(record, tally.thin_calls == tally.calls ? tally.ns : tally.thin_ns);
+    const Measured<double> part = share(record, tally.thin_calls == tally.calls ? tally.running_ns : tally.thin_ns);
     const auto* known = std::get_if<double>(&part);
     if (tally.thin_calls == 0 || known == nullptr || *known * 100 < static_cast<double>(limit.min_share_percent))
       return;
@@ -274,7 +292,7 @@ class Meter : public FrameVisitor {
           "kernels."},
          0,
          name(static_cast<uint32_t>(most - records_.begin())),
-         all.tiny_ns != 0 ? share(all.tiny_ns) : Measured<double>(most->untimed)});
+         all.tiny_timed != 0 ? share(all.tiny_ns, total_.ns) : Measured<double>(most->untimed)});
   }
 
   void check_submissions(std::vector<LintFinding>& findings) const {
@@ -293,7 +311,7 @@ class Meter : public FrameVisitor {
                          "vkCmdDispatchBase or an offset. Larger inputs and slower GPUs take longer still."},
                         0,
                         most != times.end() && most->second > 0 ? std::optional(name(most->first)) : std::nullopt,
-                        share(std::min(long_ns_, total_ns_))});
+                        share(std::min(long_ns_, total_.ns), total_.ns)});
   }
 
   const trace::Capture& capture_;
@@ -305,8 +323,8 @@ class Meter : public FrameVisitor {
   bool batch_is_mixed_ = false;
 
   std::map<uint32_t, Tally> open_;  ///< Of the frame that has not ended yet.
-  int64_t open_ns_ = 0;
-  int64_t total_ns_ = 0;
+  Tally open_total_;
+  Tally total_;
   uint64_t worst_flood_ = 0;
 
   Submission submission_;

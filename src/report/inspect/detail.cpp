@@ -136,6 +136,10 @@ class Detail {
             {.title = "launch", .value = work_launch},
             {"invocations", "invocations", Unit::count},
             {.title = "statistics", .unit = Unit::count, .value = statistics}}}});
+    std::vector<Column> times = span_columns(capture_);
+    if (!times.empty() && !work_["timed_by"].is_null()) times.push_back({"timed by", "timed_by"});
+    std::vector<Column>& columns = report_.sections.front().columns;
+    columns.insert(std::ranges::find(columns, "duration_ns", &Column::field) + 1, times.begin(), times.end());
   }
 
   /// What the state holds, or why that is unknown.

@@ -157,6 +157,35 @@ std::string describe_timed(const Capture& capture, const Value& summary) {
   return reasons.empty() ? text : text + "; with no time of their own: " + join(reasons, ", ");
 }
 
+std::string why_unclocked(Unavailable reason) {
+  switch (reason) {
+    case Unavailable::shader_not_rewritten: return "the shader could not be rewritten";
+    case Unavailable::rewrite_refused: return "the driver refused the rewritten shader";
+    case Unavailable::no_free_binding: return "the layout has no free binding";
+    case Unavailable::dispatch_base: return "the groups don't count from zero";
+    case Unavailable::clock_wrapped: return "the clock wrapped around";
+    case Unavailable::no_spirv: return "the program gave no SPIR-V";
+    case Unavailable::simultaneous_use: return "the command buffer can run twice at once";
+    default: return std::string(name_of(reason));
+  }
+}
+
+std::string describe_clock(const Capture& capture) {
+  const trace::Instrumentation& done = capture.totals().instrumentation;
+  const uint64_t dispatches = capture.totals().counts.dispatches;
+  std::vector<std::string> parts;
+  if (capture.timing() == trace::TimingMode::clock && dispatches > 0) {
+    parts.push_back(fmt::format("timed {} of {}", format_cell(done.clocked, Unit::count),
+                                counted(dispatches, "dispatch", "dispatches")));
+  }
+  for (const trace::ReasonCount& entry : done.unclocked) {
+    parts.push_back(
+        fmt::format("{} got timestamps ({})", format_cell(entry.count, Unit::count), why_unclocked(entry.reason)));
+  }
+  for (std::string& why : why_no_clock(capture)) parts.push_back(std::move(why));
+  return join(parts, "; ");
+}
+
 std::string describe_dumps(const Value& summary) {
   std::vector<std::string> parts;
   summary["instrumentation.dumps"].for_each([&](const Value& dump) {
@@ -181,7 +210,8 @@ Section overview(const Capture& capture, const Value& summary) {
       .columns = {line("Capture", file, capture.complete() ? Tone::strong : Tone::warning),
                   line("Device", describe_devices(capture)), line("Recorded", describe_counts(capture.totals().counts)),
                   line("Instrumented", describe_instrumentation(summary["instrumentation"])),
-                  line("Timed", describe_timed(capture, summary)), line("Dumped", describe_dumps(summary)),
+                  line("Timed", describe_timed(capture, summary)), line("Clock", describe_clock(capture)),
+                  line("Dumped", describe_dumps(summary)),
                   line("Messages", messages.is_null() ? "" : describe_messages(capture, messages),
                        messages["error"].number() > 0 ? Tone::bad : Tone::plain)}};
 }

@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "analysis/overlap_rows.hpp"
 #include "report/inspect.hpp"
 #include "report/inspect/work_rows.hpp"
 #include "report/instrumentation.hpp"
@@ -47,41 +48,59 @@ Object naming(const char* what, const Track& track, std::string name) {
   return event("M", what, track).set("args", Object().set("name", std::move(name)));
 }
 
-/// One queue's work, inside slices for its scopes.
+/// One queue's work, inside slices for its scopes. Scopes span completion intervals, so they never overlap.
+/// A track's slices must nest, so work that overlaps other work, or the edge of a scope, goes on further tracks.
 class Lane {
  public:
-  Lane(const Track& track, const Emit& emit) : track_(track), emit_(emit) {}
+  Lane(const Track& track, std::string name, uint64_t first_overlap_thread, const Emit& emit)
+      : track_(track), name_(std::move(name)), first_overlap_thread_(first_overlap_thread), emit_(emit) {
+    emit_(naming("thread_name", track_, name_));
+  }
 
-  void add(const Value& row, const BlockPart& part, int64_t start_ns, int64_t duration_ns, Value name) {
+  void add(const Value& row, const WorkBlock& block, size_t item, Value name) {
+    const BlockPart& part = block.part_of(item);
     const List& scopes = *row["scope"].get<List>();
     size_t shared = 0;
     while (shared < std::min(scopes.size(), open_.size()) && open_[shared].name == scopes[shared].text()) ++shared;
     // Generated scopes are numbered within a command buffer, so they end with it.
     const bool generated = shared > 0 && open_.front().name.starts_with("auto:");
     close_to(part.frame != frame_ || (generated && part.submission != submission_) ? 0 : shared);
-    while (open_.size() < scopes.size()) open_.push_back({std::string(scopes[open_.size()].text()), start_ns});
+    while (open_.size() < scopes.size()) {
+      free_from_ns_ = block.start_ns[item];
+      open_.push_back({std::string(scopes[open_.size()].text()), free_from_ns_});
+    }
+    end_ns_ = block.start_ns[item] + block.duration_ns[item];
+    frame_ = part.frame;
+    submission_ = part.submission;
 
     Object args;
     for (const char* key : {"id", "frame", "submission", "command", "groups", "local_size", "invocations", "vertices",
-                            "indices", "instances", "rays", "members"}) {
+                            "indices", "instances", "rays", "members", "timed_by", "span_ns", "gap_ns"}) {
       if (!row[key].is_null()) args.set(key, row[key]);
     }
-    last_work_ = slice(std::move(name), row["kind"].text(), track_, start_ns, duration_ns, std::move(args));
-    end_ns_ = start_ns + duration_ns;
-    frame_ = part.frame;
-    submission_ = part.submission;
+    if (block.has_span(item)) args.set("duration_ns", row["duration_ns"]);
+    const auto work_slice = [&](const Track& track, trace::TimeExtent extent) {
+      return slice(std::move(name), row["kind"].text(), track, extent.begin_ns, extent.end_ns - extent.begin_ns,
+                   std::move(args));
+    };
+    const trace::TimeExtent extent = block.extent(item);
+    if (!block.has_span(item) || (extent.begin_ns >= free_from_ns_ && extent.end_ns <= end_ns_)) {
+      write_last_work();
+      last_work_ = work_slice(track_, extent);
+      free_from_ns_ = extent.end_ns;
+      return;
+    }
+    const analysis::OverlapRows::Place place = overlaps_.place(extent);
+    const Track track{track_.process, first_overlap_thread_ + place.row};
+    if (place.row == overlap_tracks_)
+      emit_(naming("thread_name", track, fmt::format("{}, overlap {}", name_, ++overlap_tracks_)));
+    if (!scopes.empty()) args.set("scope", format_cell(row["scope"], Unit::path));
+    emit_(work_slice(track, place.drawn));
   }
 
-  /// Viewers nest slices of equal extent in the order written, so the last work waits for the scopes that end with it.
-  void close_to(size_t depth) {
-    for (size_t index = depth; index < open_.size(); ++index) {
-      const int64_t start_ns = open_[index].start_ns;
-      emit_(slice(open_[index].name, "scope", track_, start_ns, std::max<int64_t>(end_ns_ - start_ns, 0),
-                  Object().set("frame", frame_)));
-    }
-    open_.resize(depth);
-    if (!last_work_.is_null()) emit_(last_work_);
-    last_work_ = {};
+  void finish() {
+    close_to(0);
+    write_last_work();
   }
 
  private:
@@ -90,13 +109,33 @@ class Lane {
     int64_t start_ns = 0;
   };
 
+  void close_to(size_t depth) {
+    for (size_t index = depth; index < open_.size(); ++index) {
+      const int64_t start_ns = open_[index].start_ns;
+      emit_(slice(open_[index].name, "scope", track_, start_ns, std::max<int64_t>(end_ns_ - start_ns, 0),
+                  Object().set("frame", frame_)));
+      free_from_ns_ = end_ns_;
+    }
+    open_.resize(depth);
+  }
+
+  /// Viewers nest slices of equal extent in the order written, so the last work waits for the scopes that end with it.
+  void write_last_work() {
+    if (!last_work_.is_null()) emit_(last_work_);
+  }
+
   Track track_;
+  std::string name_;
+  uint64_t first_overlap_thread_;
   const Emit& emit_;
   std::vector<OpenScope> open_;
   Value last_work_;
-  int64_t end_ns_ = 0;
+  int64_t end_ns_ = 0;        ///< Of the last interval.
+  int64_t free_from_ns_ = 0;  ///< The end of the track's last work, or the last edge of a scope.
   uint64_t frame_ = 0;
   uint64_t submission_ = 0;
+  analysis::OverlapRows overlaps_;
+  size_t overlap_tracks_ = 0;
 };
 
 class Timeline {
@@ -108,7 +147,7 @@ class Timeline {
     emit_(naming("process_name", {kHostProcess, kFramesThread}, "Host: " + capture_.program().path));
     emit_(naming("thread_name", {kHostProcess, kFramesThread}, "Frames"));
     capture_.for_each_block(frames_, [this](const WorkBlock& block) { write_block(block); });
-    for (auto& entry : lanes_) entry.second.close_to(0);
+    for (auto& entry : lanes_) entry.second.finish();
     std::set<uint32_t> threads;
     capture_.for_each_host_span(frames_, [&](const trace::HostSpan& span) {
       const Track track{kHostProcess, span.thread};
@@ -120,16 +159,14 @@ class Timeline {
 
  private:
   Lane& lane_of(uint32_t index) {
+    if (const auto known = lanes_.find(index); known != lanes_.end()) return known->second;
     const trace::Queue& queue = capture_.queues()[index];
     const Track track{kFirstDeviceProcess + queue.device, kFirstQueueThread + index};
-    const auto [entry, added] = lanes_.try_emplace(index, track, emit_);
-    if (added) {
-      const trace::Device& device = capture_.devices()[queue.device];
-      emit_(naming("process_name", track, "GPU: " + device.name + (device.calibrated ? "" : " (clock not aligned)")));
-      emit_(naming("thread_name", track,
-                   queue.name.empty() ? fmt::format("Queue {} (family {})", index, queue.family) : queue.name));
-    }
-    return entry->second;
+    const trace::Device& device = capture_.devices()[queue.device];
+    emit_(naming("process_name", track, "GPU: " + device.name + (device.calibrated ? "" : " (clock not aligned)")));
+    const std::string name = queue.name.empty() ? fmt::format("Queue {} (family {})", index, queue.family) : queue.name;
+    const uint64_t overlap_thread = kFirstQueueThread + capture_.queues().size() + index * analysis::OverlapRows::kMost;
+    return lanes_.try_emplace(index, track, name, overlap_thread, emit_).first->second;
   }
 
   /// A batch of several pipelines is named after them.
@@ -153,9 +190,7 @@ class Timeline {
         if (block.duration_ns[item] == WorkBlock::kNoTime) continue;
         const Value& row = rows_.row(block, item);
         const bool is_batch = block.site(item).kind == trace::WorkKind::batch;
-        lane_of(part.queue)
-            .add(row, part, block.start_ns[item], block.duration_ns[item],
-                 is_batch ? Value(batch_name(block, item)) : work_name(row));
+        lane_of(part.queue).add(row, block, item, is_batch ? Value(batch_name(block, item)) : work_name(row));
       }
     }
     for (const trace::FrameEnd& end : block.frame_ends) {

@@ -125,7 +125,7 @@ struct Query {
   }
 };
 
-std::vector<Column> work_columns(bool statistics) {
+std::vector<Column> work_columns(const Capture& capture) {
   const auto duration = [](const Value& row) {
     return row["batch"].is_null() ? row["duration_ns"] : Value(fmt::format("in {}", *row["batch"].get<uint64_t>()));
   };
@@ -139,19 +139,22 @@ std::vector<Column> work_columns(bool statistics) {
                               {"scope", "scope", Unit::path},
                               csv_column("pipeline.id"),
                               {.title = "pipeline or command", .field = "pipeline.name", .value = work_name},
-                              {"duration", "duration_ns", Unit::duration, Shown::everywhere, duration, tone},
-                              {.title = "launch", .value = work_launch}};
+                              {"duration", "duration_ns", Unit::duration, Shown::everywhere, duration, tone}};
+  for (Column& column : span_columns(capture)) columns.push_back(std::move(column));
+  columns.push_back({.title = "launch", .value = work_launch});
   for (const char* field : {"start_ns", "batch", "groups.0", "groups.1", "groups.2", "local_size.0", "local_size.1",
                             "local_size.2", "vertices", "indices", "instances"}) {
     columns.push_back(csv_column(field));
   }
   columns.push_back({"invocations", "invocations", Unit::count});
-  if (statistics) {
+  if (capture.settings().statistics) {
     columns.push_back({"compute", "statistics.compute_shader_invocations", Unit::count});
     columns.push_back({"vertex", "statistics.vertex_shader_invocations", Unit::count});
     columns.push_back({"primitives", "statistics.input_assembly_primitives", Unit::count});
     columns.push_back({"fragment", "statistics.fragment_shader_invocations", Unit::count});
   }
+  // These come last in CSV, so that the other columns keep their positions.
+  for (const char* field : {"span_ns", "span_start_ns", "gap_ns", "timed_by"}) columns.push_back(csv_column(field));
   return columns;
 }
 
@@ -168,7 +171,7 @@ Report work_report(const Capture& capture, const WorkOptions& options) {
       [query](const Emit& emit) { query.options.top > 0 ? query.emit_longest(emit) : query.emit_all(emit); }};
   return {.document = document("work").set("work", work),
           .sections = {{.field = "work",
-                        .columns = work_columns(capture.settings().statistics),
+                        .columns = work_columns(capture),
                         .if_empty = options.top > 0 ? "No timed work is selected." : "No work is selected."}},
           .warnings = capture_warnings(capture),
           .list = "work"};

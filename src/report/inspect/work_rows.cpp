@@ -88,7 +88,7 @@ Unavailable why_no_readback(const WorkBlock& block, size_t item, Unavailable oth
 }  // namespace
 
 WorkRows::WorkRows(const trace::Capture& capture)
-    : capture_(capture), shaders_(capture), local_sizes_(capture), cache_(kCachedSites) {}
+    : capture_(capture), shaders_(capture), local_sizes_(capture), gaps_(capture), cache_(kCachedSites) {}
 
 Value& WorkRows::cached_row(const WorkBlock& block, uint32_t site) {
   Cached& usual = cache_[site % kCachedSites];
@@ -107,6 +107,9 @@ const Value& WorkRows::row(const WorkBlock& block, size_t item) {
   row.set("id", block.first_work + item).set("frame", part.frame).set("submission", part.submission);
   row.set("queue", part.queue).set("duration_ns", block.duration(item));
   row.set("start_ns", block.duration_ns[item] == WorkBlock::kNoTime ? block.duration(item) : block.start_ns[item]);
+  const Measured<int64_t> span = block.span(item);
+  row.set("span_ns", span).set("span_start_ns", block.has_span(item) ? block.span_start_ns[item] : span);
+  row.set("gap_ns", gaps_.before(block, item)).set("timed_by", block.timed_by(item));
   if (site.in_batch) row.set("batch", batch_of(block, item));
   if (site.indirect) set_launch(row, site, launch_sizes(site.launch, indirect_arguments(capture_, block, item)));
   if (capture_.settings().statistics) row.set("statistics", statistics_of(capture_, block, item));
@@ -134,7 +137,8 @@ Object WorkRows::site_row(const WorkBlock& block, const Site& site) {
   row.set("scope", block.scope_names(site.scope));
   row.set("pipeline", needs_pipeline && site.pipeline == trace::kNone ? Value(Unavailable::untracked)
                                                                       : pipeline_reference(capture_, site.pipeline));
-  row.set("duration_ns", nullptr).set("start_ns", nullptr);
+  for (const char* key : {"duration_ns", "start_ns", "span_ns", "span_start_ns", "gap_ns", "timed_by"})
+    row.set(key, nullptr);
   for (const char* key : {"groups", "local_size", "invocations"}) row.set(key, kNothing);
   if (!site.indirect) set_launch(row, site, std::vector{site.size});
   if (site.indirect) row.set("indirect", true);
@@ -226,6 +230,16 @@ Value work_launch(const Value& row) {
     text = groups + " of " + format_cell(row["local_size"], Unit::size);
   }
   return row["conditional"].is_true() ? text + ", conditional" : text;
+}
+
+std::vector<Column> span_columns(const trace::Capture& capture) {
+  if (capture.timing() != trace::TimingMode::clock) return {};
+  // Each reason is shown once in a row: that of a missing duration under "duration", and the span's under "span".
+  const auto unless_null = [](const char* field, const char* before) {
+    return [=](const Value& row) { return row[before].is_null() ? Value() : row[field]; };
+  };
+  return {{"span", "span_ns", Unit::duration, Shown::people_only, unless_null("span_ns", "duration_ns")},
+          {"gap", "gap_ns", Unit::duration, Shown::people_only, unless_null("gap_ns", "span_ns")}};
 }
 
 FrameRange existing_frames(const trace::Capture& capture, const analysis::FrameSelection& selection) {

@@ -7,6 +7,7 @@
 #include "analysis/local_sizes.hpp"
 #include "report/report.hpp"
 #include "shader/reflection_cache.hpp"
+#include "trace/gaps.hpp"
 
 namespace wr::report {
 
@@ -43,6 +44,7 @@ class WorkRows {
   const trace::Capture& capture_;
   shader::ReflectionCache shaders_;
   analysis::LocalSizes local_sizes_;
+  trace::Gaps gaps_;
   std::vector<Cached> cache_;
   Cached deep_;  ///< The one place for rows with very long scopes, which would make the cache large.
   trace::WorkBlock block_;
@@ -64,6 +66,8 @@ Value pipeline_reference(const trace::Capture& capture, uint32_t pipeline);
 /// For tables, from a work row: its pipeline's name or else its command, and its launch size in words.
 Value work_name(const Value& row);
 Value work_launch(const Value& row);
+/// The columns in which people see its span and its gap. There are none unless the clock timed the capture.
+std::vector<Column> span_columns(const trace::Capture& capture);
 
 /// Throws Error if the selection holds none of the capture's frames.
 FrameRange existing_frames(const trace::Capture& capture, const analysis::FrameSelection& selection);

@@ -71,7 +71,8 @@ void set_use(Object& row, const Lint& lint, const LintedShader& linted) {
                         .set("id", work->id)
                         .set("groups", work->groups)
                         .set("invocations", linted.invocations)
-                        .set("duration_ns", work->ns));
+                        .set("duration_ns", work->ns)
+                        .set("span_ns", work->span_ns));
   }
 }
 

@@ -169,8 +169,10 @@ void add_briefs(Report& report, const Lint& lint) {
     previous = &linted;
   });
   report.notes.push_back(
-      {"A time is a completion interval: from the end of all earlier work to the end of this work, with the barrier "
-       "before it."});
+      {"A duration is a completion interval: from the end of all earlier work to the end of this work, with the "
+       "barrier "
+       "before it. A span runs from the first invocation's start to the last one's end. Rates divide by the span "
+       "where there is one."});
 }
 
 void add_warnings(Report& report, const Lint& lint) {

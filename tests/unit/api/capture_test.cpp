@@ -80,3 +80,14 @@ TEST_CASE("a capture can be divided into frames anew") {
   CHECK_THAT(capture.range_json(), ContainsSubstring("\"pipeline:a\""));
   CHECK_THROWS_WITH(wayrender::Capture(path, "pipeline:c"), ContainsSubstring("matches no work"));
 }
+
+TEST_CASE("work has a span and a gap if the clock timed it") {
+  const Scratch scratch;
+  CaptureBuilder built = CaptureBuilder::with_clock();
+  built.frame({clocked("a", 50, 40), clocked("hidden", 0, 7), {.ns = 5, .kind = wr::trace::WorkKind::draw}});
+  Lines lines;
+  wayrender::Capture(scratch.write("run.wrtrace", built.bytes())).for_each_work([&](const wayrender::Work& work) {
+    lines.push_back(text_of(work.span) + " " + text_of(work.gap) + " " + std::string(work.timed_by));
+  });
+  CHECK(lines == Lines{"40 10 clock", "7 0 clock", "not_applicable not_applicable timestamp"});
+}

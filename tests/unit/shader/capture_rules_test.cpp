@@ -143,3 +143,32 @@ TEST_CASE("a gate does not pass a capture with no shader") {
   CHECK(report::lint_report(result, {.fail_on = trace::Severity::error}).document["gate.verdict"].text() ==
         "inconclusive");
 }
+
+TEST_CASE("a kernel that is hidden under another has its share and its rates, by its span") {
+  CaptureBuilder builder = CaptureBuilder::with_clock();
+  Work cover = dispatch(builder.pipeline("cover", sized(64)), 1536 * us);
+  Work hidden = dispatch(builder.pipeline("matmul", compile_fixture("matmul.comp")), 0);
+  cover.span_ns = 1536 * us;
+  hidden.span_ns = 512 * us;
+  const Lint result = lint(builder.frame({cover, hidden}));
+  const analysis::LintedShader& linted = result.shaders.at(1);
+  CHECK(linted.use->share == Measured<double>(0.25));
+  CHECK(linted.use->ns == Measured<int64_t>(0));
+  CHECK(std::get<double>(linted.roofline.gflops) == Approx(64.0 * 64'000 / 512'000));
+}
+
+TEST_CASE("a dispatch is tiny by its span, and a duration of 0 is a time") {
+  const auto hidden_flood = [](uint64_t span_ns) {
+    CaptureBuilder builder = CaptureBuilder::with_clock();
+    Work hidden = dispatch(builder.pipeline("k", sized(64)), 0);
+    hidden.span_ns = span_ns;
+    std::vector work(200, hidden);
+    work.front() = {.ns = ms, .kind = trace::WorkKind::transfer};
+    return lint(builder.frame(work));
+  };
+  CHECK(findings(hidden_flood(500 * us)).empty());
+  const Lint result = hidden_flood(0);
+  REQUIRE(findings(result) == Names{"tiny-dispatches k"});
+  CHECK(result.findings[0].time_share == Measured<double>(0.0));
+  CHECK(result.shaders.at(0).roofline.gflops == Measured<double>(Unavailable::undefined_result));
+}

@@ -26,6 +26,10 @@ CaptureBuilder::CaptureBuilder(Settings settings, Device device, const std::stri
 
 CaptureBuilder::~CaptureBuilder() = default;
 
+CaptureBuilder CaptureBuilder::with_clock() {
+  return CaptureBuilder({.timing = TimingMode::automatic}, {.name = "test", .calibrated = true, .uses_clock = true});
+}
+
 uint32_t CaptureBuilder::pipeline(const std::string& debug_name, const std::string& spirv,
                                   std::vector<SpecializationValue> specialization,
                                   std::vector<DriverStatistic> statistics) {
@@ -50,7 +54,8 @@ Site CaptureBuilder::site_of(const Work& work) {
             .launch = kLaunches[kind],
             .indirect = work.indirect,
             .untimed = work.untimed,
-            .in_batch = work.in_batch};
+            .in_batch = work.in_batch,
+            .unclocked = work.span_ns ? Unavailable::none : work.unclocked};
   if (site.launch != Launch::none && !work.indirect) site.size = work.size;
   if (!work.pipeline_index && !work.pipeline.empty()) {
     auto found = std::ranges::find(named_, work.pipeline, &std::pair<std::string, uint32_t>::first);
@@ -75,8 +80,9 @@ CaptureBuilder& CaptureBuilder::submit(const std::vector<Work>& work, const Subm
   for (const Work& item : work) {
     writer_->add_item(site_of(item), item.state);
     if (item.untimed != Unavailable::none || how.lost != Unavailable::none) continue;
-    intervals.push_back({0, item.ns});
-    end_ns += item.ns;
+    const auto ending_together = static_cast<int64_t>(item.ns - item.span_ns.value_or(0));
+    intervals.push_back({item.idle_ns, item.ns, item.span_ns, item.span_offset_ns.value_or(ending_together)});
+    end_ns += item.idle_ns + item.ns;
   }
   if (how.lost != Unavailable::unfinished) writer_->add_result(part, how.lost, start_ns, intervals);
   now_ns_ = std::max(now_ns_, end_ns);

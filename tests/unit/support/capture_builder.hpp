@@ -28,7 +28,16 @@ struct Work {
   bool indirect = false;
   std::optional<uint32_t> pipeline_index;  ///< From CaptureBuilder::pipeline, in place of the name.
   trace::BlobId state = 0;
+  std::optional<uint64_t> span_ns;
+  std::optional<int64_t> span_offset_ns;  ///< From the start of its interval. By default the two end together.
+  uint64_t idle_ns = 0;                   ///< Between the previous interval and its own.
+  Unavailable unclocked = Unavailable::not_requested;  ///< Ignored if it has a span.
 };
+
+/// A dispatch that timed itself, and ended with its interval.
+inline Work clocked(std::string pipeline, uint64_t ns, uint64_t span_ns, std::string scope = {}) {
+  return {.pipeline = std::move(pipeline), .ns = ns, .scope = std::move(scope), .span_ns = span_ns};
+}
 
 struct Submit {
   uint32_t queue = 0;                    ///< 0 or 1.
@@ -44,6 +53,8 @@ class CaptureBuilder {
   explicit CaptureBuilder(trace::Settings settings = {}, trace::Device device = {.name = "test", .calibrated = true},
                           const std::string& layer_version = {});
   ~CaptureBuilder();
+  /// As the default --timing auto captures a device that uses its clock.
+  static CaptureBuilder with_clock();
 
   uint32_t pipeline(const std::string& debug_name, const std::string& spirv,
                     std::vector<trace::SpecializationValue> specialization = {},
