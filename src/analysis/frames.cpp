@@ -94,8 +94,19 @@ class Walk {
         ++tally.without_time;
       }
     }
+    if (!block_->span_ns.empty()) add_spans(part);
     if (busy_.needs_intervals() && visitor_.wants_busy_time()) busy_.add(*block_, part, [](size_t) { return true; });
     visitor_.part(part);
+  }
+
+  void add_spans(const BlockPart& part) {
+    for (size_t item = part.first_item, end = item + part.items; item < end; ++item) {
+      if (block_->span_ns[item] < 0) continue;
+      SiteTally& tally = by_site_[block_->site_of[item]];
+      ++tally.with_span;
+      tally.spanned_ns += block_->duration_ns[item];
+      add_time(tally.span_ns, block_->span_ns[item]);
+    }
   }
 
   void enter(uint64_t index) {
@@ -222,6 +233,12 @@ FrameRange FrameSelection::resolve(const trace::Capture& capture) const {
   const auto recorded = recorded_frames(capture);
   if (last == 0 || !recorded) return range;
   return {recorded->last - std::min(last - 1, recorded->last - recorded->first), recorded->last};
+}
+
+int64_t SiteTally::running_ns() const {
+  int64_t sum = ns - spanned_ns;
+  add_time(sum, span_ns);
+  return sum;
 }
 
 std::optional<FrameRange> recorded_frames(const trace::Capture& capture) {

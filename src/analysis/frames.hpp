@@ -47,7 +47,13 @@ struct SiteTally {
   uint32_t site = 0;
   uint32_t calls = 0;
   uint32_t without_time = 0;
+  uint32_t with_span = 0;
   int64_t ns = 0;
+  int64_t span_ns = 0;
+  int64_t spanned_ns = 0;  ///< The part of `ns` that belongs to the calls with a span.
+
+  /// Each call's span, or else its duration.
+  int64_t running_ns() const;
 };
 
 /// Calls come in the order of the capture. All work that is reported before a frame belongs to that frame.

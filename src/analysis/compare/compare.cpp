@@ -81,6 +81,8 @@ std::string_view name_of(Basis basis) {
   return std::array{"own_frames", "all_frames", "run"}[static_cast<size_t>(basis)];
 }
 
+std::string_view name_of(Measure measure) { return measure == Measure::span ? "span" : "duration"; }
+
 std::string_view name_of(Match match) {
   return std::array{"same", "changed", "added", "removed", "ambiguous", "incomplete"}[static_cast<size_t>(match)];
 }
@@ -94,10 +96,23 @@ std::string_view name_of(Verdict verdict) {
 }
 
 std::string_view name_of(Doubt doubt) {
-  constexpr std::array kNames{
-      "none",        "one_sided",     "not_timed",        "shared_interval",   "instrumentation",
-      "environment", "frames_differ", "untracked_work",   "timed_differently", "lost_times",
-      "changed",     "ambiguous",     "nothing_compared", "too_few_samples",   "noise"};
+  constexpr std::array kNames{"none",
+                              "one_sided",
+                              "not_timed",
+                              "shared_interval",
+                              "instrumentation",
+                              "environment",
+                              "frames_differ",
+                              "untracked_work",
+                              "timed_differently",
+                              "clock_differs",
+                              "overlap_grew",
+                              "lost_times",
+                              "changed",
+                              "ambiguous",
+                              "nothing_compared",
+                              "too_few_samples",
+                              "noise"};
   return kNames[static_cast<size_t>(doubt)];
 }
 

@@ -59,6 +59,8 @@ enum class Doubt {
   frames_differ,
   untracked_work,
   timed_differently,
+  clock_differs,
+  overlap_grew,
   lost_times,
   changed,
   ambiguous,
@@ -69,6 +71,7 @@ enum class Doubt {
 inline bool blocks_pass(Doubt doubt) { return doubt >= Doubt::instrumentation; }
 
 std::string_view name_of(Basis basis);
+std::string_view name_of(Measure measure);
 std::string_view name_of(Match match);
 std::string_view name_of(RowVerdict verdict);
 std::string_view name_of(Verdict verdict);
@@ -78,6 +81,7 @@ struct Row {
   Pair groups;
   Metric metric = Metric::median;
   Basis basis = Basis::own_frames;
+  Measure measure = Measure::duration;
   Match match = Match::same;
   bool content_differs = false;
   std::vector<std::string> changes;

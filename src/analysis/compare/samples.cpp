@@ -75,15 +75,36 @@ double frames_in_value(const Range& range, const Group& group, Basis basis) {
   return basis == Basis::all_frames ? share : share * real(range.frames.selected) / real(range.runs.size());
 }
 
+/// What this file reads of a group, with its running time in place of its durations.
+Group by_running_time(const Group& group, const RunningTime& running) {
+  Group timed{.kind = group.kind,
+              .frames = group.frames,
+              .incomplete_frames = group.incomplete_frames,
+              .shared_frames = group.shared_frames,
+              .untimed_frames = group.untimed_frames,
+              .statistics = Statistics{.metrics = running.metrics, .total_ns = running.total_ns},
+              .runs = group.runs,
+              .noise = running.noise,
+              .sampled_out = group.sampled_out};
+  for (size_t run = 0; run < timed.runs.size(); ++run) timed.runs[run].metrics = running.runs[run];
+  if (timed.sampled_out) {
+    for (auto& [run, estimate] : timed.sampled_out->runs) estimate.ns = estimate.running_ns;
+  }
+  return timed;
+}
+
 }  // namespace
 
-Sample sample_of(const Range& range, const std::vector<const Group*>& groups, Basis basis, Metric metric) {
+Sample sample_of(const Range& range, const std::vector<const Group*>& groups, Basis basis, Metric metric,
+                 Measure measure) {
   if (basis != Basis::own_frames) metric = Metric::mean;
   Sample sample{.stretches = UINT64_MAX, .ticks = 0};
   std::map<uint64_t, double> by_run;
   uint64_t frames = 0;
   for (const Group* group : groups) {
     if (!group->statistics) continue;
+    std::optional<Group> by_spans;
+    if (measure == Measure::span && group->running) group = &by_spans.emplace(by_running_time(*group, *group->running));
     basis == Basis::own_frames ? add_metric(range, *group, metric, by_run) : add_costs(range, *group, basis, by_run);
     const double weight = frames_in_value(range, *group, basis);
     frames = std::max(frames, group->frames);

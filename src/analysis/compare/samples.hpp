@@ -15,7 +15,13 @@ enum class Basis {
   run,         ///< All its time.
 };
 
+enum class Measure {
+  duration,  ///< What the work adds to the total.
+  span,      ///< Its RunningTime, which does not change when it only overlaps more or less.
+};
+
 /// Of the groups' sum. `metric` matters only for `own_frames`.
-Sample sample_of(const Range& range, const std::vector<const Group*>& groups, Basis basis, Metric metric);
+Sample sample_of(const Range& range, const std::vector<const Group*>& groups, Basis basis, Metric metric,
+                 Measure measure = Measure::duration);
 
 }  // namespace wr::analysis

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "analysis/compare/changes.hpp"
+#include "analysis/compare/overlap.hpp"
 #include "analysis/compare/untimed.hpp"
 
 namespace wr::analysis {
@@ -81,9 +82,10 @@ class Comparer {
       doubt_untimed_work(row);
     }
     for (Row* total : {&result_.total, &result_.total_mean}) {
-      judge(*total, intervals);
+      judge_total(*total, intervals);
       doubt_untimed_work(*total);
     }
+    doubt_spans_in_new_overlap();
     result_.outcome = outcome();
     return std::move(result_);
   }
@@ -104,6 +106,12 @@ class Comparer {
   Row match(Pair pair) const {
     Row row = new_row(std::move(pair));
     const Pair& groups = row.groups;
+    // Under two timing modes, durations are all that the sides have in common.
+    const bool same_mode = obstacle_ != Doubt::instrumentation;
+    const std::optional<std::string> other_clock = same_mode ? clock_change(groups) : std::nullopt;
+    if (same_mode && !other_clock && any_of(groups, [](const Group& group) { return group.running.has_value(); })) {
+      row.measure = Measure::span;
+    }
     const bool skips_frames = any_of(groups, [](const Group& group) { return group.absent_frames > 0; });
     if (groups.base.empty() || groups.head.empty()) {
       row.match = groups.base.empty() ? Match::added : Match::removed;
@@ -135,6 +143,8 @@ class Comparer {
     }
     const bool has_no_sum = result_.per == Per::run && (is_unfinished(base_) || is_unfinished(head_));
     row.doubt = has_no_sum ? Doubt::lost_times : doubt_about_times(row);
+    if (other_clock) row.changes.push_back(*other_clock);
+    if (other_clock && !blocks_pass(row.doubt)) row.doubt = Doubt::clock_differs;
     if (row.doubt != Doubt::none) {
       row.match = Match::incomplete;
     } else if (row.content_differs && !gate_.allow_changed) {
@@ -167,8 +177,10 @@ class Comparer {
     Row total = new_row({{&base_.range.total}, {&head_.range.total}});
     Changes changes;
     bool timed_differently = false;
+    bool clock_differs = false;
     for (const Row& row : result_.rows) {
       timed_differently |= row.doubt == Doubt::timed_differently;
+      clock_differs |= row.doubt == Doubt::clock_differs;
       if (row.match == Match::added || row.match == Match::removed) {
         changes.phrases.push_back(fmt::format("{} {}", row.group().name, name_of(row.match)));
       } else if (row.content_differs && row.doubt != Doubt::not_timed) {
@@ -183,6 +195,8 @@ class Comparer {
       total.doubt = Doubt::lost_times;
     } else if (timed_differently) {
       total.doubt = Doubt::timed_differently;
+    } else if (clock_differs) {
+      total.doubt = Doubt::clock_differs;
     } else if (!is_timed(base_.range.total) || !is_timed(head_.range.total)) {
       total.doubt = Doubt::nothing_compared;
     } else {
@@ -227,9 +241,44 @@ class Comparer {
     if (mean.verdict == RowVerdict::slower || is_likely_over) row = std::move(mean);
   }
 
+  /// A total is judged by durations, which show lost overlap. Selected work that is hidden under other work has
+  /// durations that only echo that work's noise, so its spans decide where those can't.
+  void judge_total(Row& total, Intervals& intervals) const {
+    Row by_spans = total;
+    judge(total, intervals);
+    if (total.doubt != Doubt::noise || base_.range.selection.named.empty() || !is_mostly_hidden(total.groups)) return;
+    by_spans.measure = Measure::span;
+    judge(by_spans, intervals);
+    total = std::move(by_spans);
+  }
+
+  /// Dispatches that run side by side share the GPU, so a change that gains time by more overlap lengthens their spans.
+  /// Whether a kernel also got slower in itself can't be told then.
+  void doubt_spans_in_new_overlap() {
+    if (result_.total.verdict != RowVerdict::faster || result_.total_mean.verdict == RowVerdict::slower) return;
+    double gained_ns = 0;
+    for (const Row& row : result_.rows) {
+      const bool adds_less = row.measure == Measure::span && overlap_lost_ns(row.groups) < 0;
+      if (!adds_less) continue;
+      const auto median = [](const Groups& side) { return side.front()->statistics->metrics[Metric::median]; };
+      // A span that grows under other work is more overlap too, but gains nothing.
+      const int64_t shorter_ns = median(row.groups.base) - median(row.groups.head);
+      gained_ns += static_cast<double>(std::clamp<int64_t>(shorter_ns, 0, -overlap_lost_ns(row.groups)));
+    }
+    const auto total_median = [](const Side& side) {
+      return static_cast<double>(side.range.total.statistics->metrics[Metric::median]);
+    };
+    if (gained_ns == 0 || gained_ns < (total_median(base_) - total_median(head_)) / 2) return;
+    for (Row& row : result_.rows) {
+      if (row.measure != Measure::span || row.verdict != RowVerdict::slower) continue;
+      row.verdict = RowVerdict::undecided;
+      row.doubt = Doubt::overlap_grew;
+    }
+  }
+
   void judge(Row& row, Intervals& intervals) const {
-    const Sample base = sample_of(base_.range, row.groups.base, row.basis, row.metric);
-    const Sample head = sample_of(head_.range, row.groups.head, row.basis, row.metric);
+    const Sample base = sample_of(base_.range, row.groups.base, row.basis, row.metric, row.measure);
+    const Sample head = sample_of(head_.range, row.groups.head, row.basis, row.metric, row.measure);
     const double tick_ns = tick_ns_ * std::max(base.ticks, head.ticks);
     const auto centre_of = [tick_ns](const Sample& sample, std::optional<int64_t>& whole_ns) -> std::optional<Centre> {
       if (sample.runs_ns.empty()) return std::nullopt;

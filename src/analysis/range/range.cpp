@@ -143,6 +143,9 @@ class RangeBuilder::State {
     RunReader reader(capture, grouping_, tallies_, sampled_out_);
     grouping_.begin_run(capture);
     sampled_out_.begin_run(capture);
+    const bool as_asked = capture.timing() == capture.settings().timing;
+    tallies_.begin_run(capture.timing() == trace::TimingMode::clock,
+                       as_asked ? Unavailable::not_requested : Unavailable::unsupported);
     walk_frames(capture, asked.resolve(capture), reader);
     require_frames(capture, asked, reader.counts);
     grouping_.end_run();

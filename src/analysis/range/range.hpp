@@ -53,6 +53,15 @@ struct Noise {
   Metrics errors;
 };
 
+/// How long a group's work ran, whatever ran beside it: each dispatch's span, and the duration of work that has none.
+/// It is of the same frames and runs as the group's statistics.
+struct RunningTime {
+  Metrics metrics;
+  int64_t total_ns = 0;
+  std::vector<Metrics> runs;
+  std::optional<Noise> noise;
+};
+
 /// The mean time in equal steps of frames, over all runs.
 struct Course {
   uint64_t first_frame = 0;
@@ -81,7 +90,8 @@ struct Place {
 struct SampledOut {
   struct Run {
     uint64_t frames = 0;
-    double ns = 0;  ///< Estimated from timed calls of the same code at a like size.
+    double ns = 0;          ///< Estimated from timed calls of the same code at a like size.
+    double running_ns = 0;  ///< The same for its RunningTime.
   };
 
   Content content;
@@ -113,6 +123,11 @@ struct Group {
   std::optional<double> share;
   std::optional<double> median_share;  ///< As `share`, if each of its frames took its median.
   std::optional<int64_t> self_median_ns;
+  std::optional<int64_t> span_median_ns;  ///< Over the frames in which each of its timed dispatches has a span.
+  std::string no_span;                    ///< The reason.
+  uint64_t clocked_calls = 0;             ///< Timed dispatches with a span, and without one.
+  uint64_t unclocked_calls = 0;
+  std::optional<RunningTime> running;       ///< Only if it has a span.
   std::map<Unavailable, uint64_t> untimed;  ///< Calls.
   Course course;
   Histogram histogram;

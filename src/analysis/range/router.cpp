@@ -57,6 +57,20 @@ void Router::add_sites(std::span<const SiteTally> tallies) {
     if (site.kind == WorkKind::batch || site.in_batch) continue;
     const bool lost = tally.without_time > 0 && was_meant_to_be_timed(site);
     add(route_of(tally.site), tally.calls, tally.ns, tally.without_time < tally.calls, lost);
+    if (tallies_.with_spans() && site.kind == WorkKind::dispatch) add_spans(routes_[route_of(tally.site)], tally);
+  }
+}
+
+void Router::add_spans(const Route& route, const SiteTally& tally) {
+  const uint32_t unclocked = tally.calls - tally.without_time - tally.with_span;
+  const Unavailable why = route.site->unclocked;
+  for (const GroupIndex group : route.owners) {
+    SpanSum& sum = tallies_.open_spans(group);
+    add_time(sum.ns, tally.span_ns);
+    add_time(sum.overlap_ns, tally.span_ns - tally.spanned_ns);
+    sum.clocked += tally.with_span;
+    sum.unclocked += unclocked;
+    if (unclocked > 0) sum.why_unclocked = why == Unavailable::none ? Unavailable::clock_wrapped : why;
   }
 }
 

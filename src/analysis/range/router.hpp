@@ -51,6 +51,7 @@ class Router {
   uint32_t add_route(Route route);
   const Batch& batch_at(size_t item);
   Batch resolve_batch(std::span<const uint32_t> members);
+  void add_spans(const Route& route, const SiteTally& tally);
   void add(uint32_t route, uint64_t calls, int64_t ns, bool timed, bool lost);
   template <class ContentOf>
   void add_content(const Route& route, uint64_t calls, ContentOf content_of);

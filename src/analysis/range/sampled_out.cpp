@@ -56,7 +56,8 @@ void SampledOutWork::add(std::span<const SiteTally> tallies) {
     calls.all += tally.calls;
     calls.volume += volume * tally.calls;
     calls.sizes.add(known_size(site), tally.calls);
-    calls.timed.add({static_cast<double>(tally.ns), volume * (tally.calls - tally.without_time)});
+    calls.timed.add({static_cast<double>(tally.ns), static_cast<double>(tally.running_ns()),
+                     volume * (tally.calls - tally.without_time)});
     if (site.in_batch) {
       calls.batched += tally.calls;
     } else if (site.untimed == Unavailable::not_selected) {
@@ -117,7 +118,10 @@ void SampledOutWork::estimate(const Kind& kind, const Stratum& stratum) {
 
     for (const GroupIndex group : std::get<0>(kind)) {
       SampledOut& record = record_of(group);
-      if (rate.volume > 0) record.runs[run].ns += rate.ns / rate.volume * timed_volume;
+      if (rate.volume > 0) {
+        record.runs[run].ns += rate.ns / rate.volume * timed_volume;
+        record.runs[run].running_ns += rate.running_ns / rate.volume * timed_volume;
+      }
       record.in_batches |= seen.batched > 0;
       record.missed_calls += missed;
       record.content.untimed_calls += untimed;

@@ -32,9 +32,10 @@ class SampledOutWork {
 
   struct Rate {
     double ns = 0;
+    double running_ns = 0;
     double volume = 0;
 
-    void add(const Rate& other) { *this = {ns + other.ns, volume + other.volume}; }
+    void add(const Rate& other) { *this = {ns + other.ns, running_ns + other.running_ns, volume + other.volume}; }
   };
   /// The calls of one kind, in one frame or one run.
   struct Calls {

@@ -34,8 +34,16 @@ void describe_remainder(Group& remainder, const Group& host) {
 
 }  // namespace
 
+void Tallies::begin_run(bool with_spans, Unavailable otherwise) {
+  with_spans_ = with_spans;
+  why_no_spans_ = with_spans ? Unavailable::not_applicable : otherwise;
+}
+
 void Tallies::touch(GroupIndex group) {
-  if (group >= open_.size()) open_.resize(group + 1);
+  if (group >= open_.size()) {
+    open_.resize(group + 1);
+    open_spans_.resize(group + 1);
+  }
   open_[group].touched = true;
   touched_.push_back(group);
 }
@@ -49,11 +57,11 @@ void Tallies::keep_frame(uint64_t frame) {
   const bool in_total = total_is_whole();
   for (const GroupIndex group : touched_) {
     const FrameSum& sum = open_[group];
-    keep(group, sum, frame, in_total);
+    keep(group, sum, open_spans_[group], frame, in_total);
     if (sum.shared && sum.timed && !grouping_.entries()[group].is_variant) {
       FrameSum own = sum;
       own.shared = false;
-      keep(grouping_.remainder_of(group), own, frame, in_total);
+      keep(grouping_.remainder_of(group), own, open_spans_[group], frame, in_total);
     }
   }
   for (const auto& [group, pending] : open_content_) {
@@ -65,7 +73,7 @@ void Tallies::keep_frame(uint64_t frame) {
   drop_frame(false);
 }
 
-void Tallies::keep(GroupIndex group, const FrameSum& sum, uint64_t frame, bool in_total) {
+void Tallies::keep(GroupIndex group, const FrameSum& sum, const SpanSum& spans, uint64_t frame, bool in_total) {
   Tally& kept = tally(group);
   const uint64_t run = runs_.size();
   kept.listed = true;
@@ -86,18 +94,34 @@ void Tallies::keep(GroupIndex group, const FrameSum& sum, uint64_t frame, bool i
       kept.runs.push_back(kept.current);
       kept.times.emplace_back(store_);
       if (with_self_time_) kept.self_times.emplace_back(store_);
+      if (with_spans_) kept.running_times.emplace_back(store_);
     }
     kept.times.back().add(frame, sum.ns);
     if (with_self_time_) kept.self_times.back().add(frame, sum.self_ns);
+    if (with_spans_) keep_spans(kept, sum.ns, spans, frame);
     if (in_total) add_time(kept.ns_in_total, sum.ns);
   }
   if (!kept.runs.empty() && kept.runs.back().run == run) kept.runs.back() = kept.current;
+}
+
+void Tallies::keep_spans(Tally& kept, int64_t duration_ns, const SpanSum& spans, uint64_t frame) {
+  int64_t running_ns = duration_ns;
+  add_time(running_ns, spans.overlap_ns);
+  kept.running_times.back().add(frame, running_ns);
+  kept.span_calls.clocked += spans.clocked;
+  kept.span_calls.unclocked += spans.unclocked;
+  if (spans.unclocked > 0) kept.span_calls.why_unclocked = spans.why_unclocked;
+  if (spans.unclocked > 0 || spans.clocked == 0) return;
+  if (kept.spans.empty() || kept.spans_run != runs_.size()) kept.spans.emplace_back(store_);
+  kept.spans_run = runs_.size();
+  kept.spans.back().add(frame, spans.ns);
 }
 
 void Tallies::drop_frame(bool lost_work) {
   for (const GroupIndex group : touched_) {
     if (lost_work) tally(group).listed = true;
     open_[group] = {};
+    if (with_spans_) open_spans_[group] = {};
   }
   touched_.clear();
   open_content_.clear();
@@ -174,9 +198,30 @@ Group Tallies::summarize(GroupIndex index, const Range& range) {
     group.no_statistics = reason_for_no_time(group);
   } else {
     add_statistics(kept, range, group);
+    add_span_statistics(kept, group);
   }
   if (index != kTotal) tallies_[index].reset();
   return group;
+}
+
+void Tallies::add_span_statistics(const Tally& tally, Group& group) const {
+  group.clocked_calls = tally.span_calls.clocked;
+  group.unclocked_calls = tally.span_calls.unclocked;
+  if (tally.spans.empty()) {
+    group.no_span = name_of(group.unclocked_calls > 0 ? tally.span_calls.why_unclocked : why_no_spans_);
+  } else {
+    group.span_median_ns = Ranked(tally.spans).median();
+  }
+  if (group.clocked_calls == 0 || tally.running_times.size() != tally.times.size()) return;
+  Ranked ranked(tally.running_times);
+  const Statistics statistics = ranked.statistics();
+  RunningTime& running = group.running.emplace(RunningTime{statistics.metrics, statistics.total_ns});
+  if (tally.running_times.size() == 1) {
+    running.noise = noise_of(tally.running_times.front(), ranked);
+    running.runs = {statistics.metrics};
+    return;
+  }
+  for (const Series& run : tally.running_times) running.runs.push_back(Ranked({&run, 1}).statistics().metrics);
 }
 
 void Tallies::add_statistics(const Tally& tally, const Range& range, Group& group) const {

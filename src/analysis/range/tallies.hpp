@@ -11,6 +11,15 @@
 
 namespace wr::analysis {
 
+/// One group's spans in the open frame.
+struct SpanSum {
+  int64_t ns = 0;
+  int64_t overlap_ns = 0;  ///< By how much the spans exceed their durations. It is negative where gaps prevail.
+  uint64_t clocked = 0;
+  uint64_t unclocked = 0;
+  Unavailable why_unclocked = Unavailable::none;
+};
+
 /// One group in the open frame.
 struct FrameSum {
   int64_t ns = 0;
@@ -36,6 +45,11 @@ class Tallies {
     if (group >= open_.size() || !open_[group].touched) touch(group);
     return open_[group];
   }
+  /// Spans are summed only in a run that the clock timed. `otherwise` is why any other run's dispatches have none.
+  void begin_run(bool with_spans, Unavailable otherwise);
+  bool with_spans() const { return with_spans_; }
+  /// The group must be open.
+  SpanSum& open_spans(GroupIndex group) { return open_spans_[group]; }
   /// Whether the open frame has a time for the total.
   bool total_is_whole() const { return !open_.empty() && open_[kTotal].timed && !open_[kTotal].lost; }
   ContentTally& content(GroupIndex group) { return tally(group).content; }
@@ -62,6 +76,10 @@ class Tallies {
     std::vector<RunFrames> runs;  ///< One for each of `times`.
     std::vector<Series> times;
     std::vector<Series> self_times;
+    std::vector<Series> running_times;
+    std::vector<Series> spans;  ///< One for each run that has any.
+    uint64_t spans_run = 0;
+    SpanSum span_calls;
     uint64_t lost_frames = 0;
     uint64_t shared_frames = 0;
     uint64_t untimed_frames = 0;
@@ -76,7 +94,9 @@ class Tallies {
 
   void touch(GroupIndex group);
   Tally& tally(GroupIndex group);
-  void keep(GroupIndex group, const FrameSum& sum, uint64_t frame, bool in_total);
+  void keep(GroupIndex group, const FrameSum& sum, const SpanSum& spans, uint64_t frame, bool in_total);
+  void keep_spans(Tally& kept, int64_t duration_ns, const SpanSum& spans, uint64_t frame);
+  void add_span_statistics(const Tally& tally, Group& group) const;
   /// Not if they share batches, or if the name had only one pipeline in some run. The name is then the finest row.
   bool variants_are_whole(const std::vector<GroupIndex>& variants, const Group& group) const;
   Group summarize(GroupIndex index, const Range& range);
@@ -84,8 +104,11 @@ class Tallies {
 
   Grouping& grouping_;
   bool with_self_time_;
+  bool with_spans_ = false;
+  Unavailable why_no_spans_ = Unavailable::not_requested;
   SeriesStore store_;
   std::vector<FrameSum> open_;
+  std::vector<SpanSum> open_spans_;
   std::vector<GroupIndex> touched_;
   std::map<GroupIndex, ContentTally> open_content_;
   std::vector<std::unique_ptr<Tally>> tallies_;  ///< Each is freed once it is summarized.

@@ -235,6 +235,7 @@ void show_costliest(Report& report, const Capture& capture) {
                         .set("name", unshown > 0 ? fmt::format("total, with {} more", unshown) : "total")
                         .set("share", nullptr));
   const auto tone = [](const Value& row) { return row["kind"].text() == "total" ? Tone::strong : Tone::plain; };
+  const auto span = [](const Value& row) { return row["span_median_ns"].is_null() ? Value() : row["span_median_ns"]; };
   const auto frames = [all = range.frames.counted()](const Value& row) {
     return row["frames"].number() == static_cast<double>(all) ? Value() : row["frames"];
   };
@@ -242,6 +243,7 @@ void show_costliest(Report& report, const Capture& capture) {
       {.title = "GPU time per frame, over " + counted(range.frames.counted(), "frame"),
        .columns = {{.title = "pipeline or command", .field = "name", .tone = tone},
                    {.title = "median", .field = "median_ns", .unit = Unit::duration, .tone = tone},
+                   {.title = "span", .unit = Unit::duration, .value = span},
                    {"calls", "calls_per_frame", Unit::count},
                    {.title = "in frames", .unit = Unit::count, .value = frames},
                    {"share", "share", Unit::share}},

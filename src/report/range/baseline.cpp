@@ -156,7 +156,8 @@ SampledOut read_sampled_out(Node node, const Range& range) {
   node.with("content", [&](Node content) { work.content = read_content(content, range); });
   node.for_each("runs", [&](Node item) {
     const uint64_t run = count_of(item, "run");
-    const SampledOut::Run own{count_of(item, "frames"), item.real("estimate_ns")};
+    SampledOut::Run own{count_of(item, "frames"), item.real("estimate_ns"), item.real("estimate_ns")};
+    item.if_present("running_estimate_ns", [&](Node estimate) { own.running_ns = estimate.real(); });
     if (run >= range.runs.size() || !work.runs.emplace(run, own).second) item.refuse("is no run of its own");
   });
   return work;
@@ -187,6 +188,35 @@ void read_times(Node node, const Range& range, Group& group) {
   if (frames != group.frames) node.refuse("has runs that do not add up to its frames");
 }
 
+RunningTime read_running_time(Node node, const Range& range, const Group& group) {
+  RunningTime running{read_metrics(node), node.whole("total_ns")};
+  node.if_present("standard_error", [&](Node error) {
+    running.noise = {count_of(error, "stretches"), read_metrics(error)};
+  });
+  if (range.runs.size() == 1) {
+    running.runs = {running.metrics};
+  } else {
+    node.for_each("runs", [&](Node item) { running.runs.push_back(read_metrics(item)); });
+  }
+  if (!group.statistics || running.runs.size() != group.runs.size()) node.refuse("is not of its group's runs");
+  return running;
+}
+
+void read_spans(Node node, const Range& range, Group& group) {
+  group.no_span = name_of(Unavailable::not_requested);
+  node.if_present("span_median_ns", [&](Node median) { group.span_median_ns = median.whole(); });
+  node.if_present("unavailable", [&](Node reasons) {
+    reasons.if_present("span_median_ns", [&](Node reason) { group.no_span = reason.text(); });
+  });
+  node.if_present("clocked_calls", [&](Node calls) {
+    group.clocked_calls = calls.whole(kMaxCount);
+    group.unclocked_calls = count_of(node, "unclocked_calls");
+  });
+  // Without its running time, a row's durations would be held against the other side's spans.
+  if (group.clocked_calls == 0 && !group.span_median_ns) return;
+  node.with("running", [&](Node running) { group.running = read_running_time(running, range, group); });
+}
+
 Group read_group(Node node, const Range& range) {
   Group group{.name = node.text("name"),
               .id = node.text("id"),
@@ -214,6 +244,7 @@ Group read_group(Node node, const Range& range) {
                        [&](Node calls) { group.untimed[Unavailable::not_selected] = calls.whole(kMaxCount); });
   });
   read_times(node, range, group);
+  read_spans(node, range, group);
   return group;
 }
 

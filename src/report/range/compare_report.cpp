@@ -65,6 +65,10 @@ std::vector<std::string> notes_of(const Held& held, const Gate& gate) {
                     "side's, and a failure assumes {:g}% more.",
                     100 * analysis::kAssumedRunNoise));
   }
+  if (held.comparison.any_row([](const analysis::Row& row) { return row.measure == analysis::Measure::span; })) {
+    notes.emplace_back(
+        "Rows count each dispatch by its span, and the total by durations, so they need not add up to it.");
+  }
   if (gate.per == Per::run && base.frames.unselected + head.frames.unselected > 0) {
     notes.emplace_back("A run's sum holds only the frames that --frames selects.");
   }

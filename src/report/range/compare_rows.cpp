@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "analysis/compare/overlap.hpp"
 #include "report/range/range_document.hpp"
 #include "report/range/reasons.hpp"
 #include "report/text.hpp"
@@ -49,6 +50,26 @@ std::string finding_of(const View& view, const Row& row) {
   return row.changes.empty() ? text : fmt::format("{} ({})", text, join(row.changes, "; "));
 }
 
+/// The rows whose lost overlap, or longer wait, explains a good part of what the total grew by in a median frame.
+std::vector<std::string> overlap_findings(const View& view) {
+  constexpr int64_t kLeastPart = 5;
+  const auto median = [](const Group* group) { return group->statistics->metrics[analysis::Metric::median]; };
+  const auto shown = [](int64_t ns) { return format_duration(static_cast<double>(ns)); };
+  const int64_t grown_ns = median(view.total.groups.head.front()) - median(view.total.groups.base.front());
+  std::vector<std::string> findings;
+  for (const Row& row : view.rows) {
+    if (grown_ns <= 0 || row.measure != analysis::Measure::span) continue;
+    if (analysis::overlap_lost_ns(row.groups) <= grown_ns / kLeastPart) continue;
+    const Group* base = row.groups.base.front();
+    const Group* head = row.groups.head.front();
+    findings.push_back(fmt::format("{} overlaps less or waits longer: it adds {} → {} to a frame, and runs for {} → {}",
+                                   row.group().name, shown(median(base)), shown(median(head)),
+                                   shown(base->running->metrics[analysis::Metric::median]),
+                                   shown(head->running->metrics[analysis::Metric::median])));
+  }
+  return findings;
+}
+
 }  // namespace
 
 Object row_object(const Row& row) {
@@ -69,6 +90,7 @@ Object row_object(const Row& row) {
           .set("changes", row.changes)
           .set("metric", name_of(row.metric))
           .set("basis", name_of(row.basis))
+          .set("measure", name_of(row.measure))
           .set("base", side_of_row(row.groups.base, row.base_ns))
           .set("head", side_of_row(row.groups.head, row.head_ns))
           .set("delta_ns", row.delta_ns ? Value(*row.delta_ns) : Value(no_delta))
@@ -131,7 +153,8 @@ std::vector<Column> comparison_columns(analysis::Metric usual) {
           {"changes", "changes", Unit::text, {}, changes},
           csv_column("per"),
           csv_column("metric"),
-          csv_column("gate_verdict")};
+          csv_column("gate_verdict"),
+          csv_column("measure")};
 }
 
 std::vector<std::string> findings_of(const View& view) {
@@ -145,7 +168,9 @@ std::vector<std::string> findings_of(const View& view) {
                                      format_duration(static_cast<double>(*row.head_ns)), name_of(view.per)));
     }
   }
-  if (failed(total)) findings.push_back(finding_of(view, total));
+  if (!failed(total)) return findings;
+  findings.push_back(finding_of(view, total));
+  for (std::string& finding : overlap_findings(view)) findings.push_back(std::move(finding));
   return findings;
 }
 

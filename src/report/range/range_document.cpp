@@ -90,24 +90,37 @@ void add_distribution(const Range& range, const Group& group, Object& object) {
                               .set("above", histogram.above));
 }
 
+Object noise_object(const analysis::Noise& noise) {
+  return metrics_object(noise.errors).set("stretches", noise.stretches);
+}
+
+Object running_object(const Range& range, const analysis::RunningTime& running) {
+  Object object = metrics_object(running.metrics).set("total_ns", running.total_ns);
+  if (running.noise) object.set("standard_error", noise_object(*running.noise));
+  if (range.runs.size() > 1) object.set("runs", list_of(running.runs, metrics_object));
+  return object;
+}
+
 Object sampled_out_object(const analysis::SampledOut& work) {
+  const auto run_object = [](const auto& entry) {
+    const analysis::SampledOut::Run& run = entry.second;
+    Object object = Object().set("run", entry.first).set("frames", run.frames).set("estimate_ns", nearest_ns(run.ns));
+    if (run.running_ns != run.ns) object.set("running_estimate_ns", nearest_ns(run.running_ns));
+    return object;
+  };
   return Object()
       .set("missed_calls", work.missed_calls)
       .set("in_batches", work.in_batches)
-      .set("runs", list_of(work.runs,
-                           [](const auto& entry) {
-                             return Object()
-                                 .set("run", entry.first)
-                                 .set("frames", entry.second.frames)
-                                 .set("estimate_ns", nearest_ns(entry.second.ns));
-                           }))
+      .set("runs", list_of(work.runs, run_object))
       .set("content", content_object(work.content));
 }
 
 /// What only a comparison reads.
 void add_evidence(const Range& range, const Group& group, Object& object) {
-  if (group.noise)
-    object.set("standard_error", metrics_object(group.noise->errors).set("stretches", group.noise->stretches));
+  if (group.noise) object.set("standard_error", noise_object(*group.noise));
+  if (group.clocked_calls + group.unclocked_calls > 0)
+    object.set("clocked_calls", group.clocked_calls).set("unclocked_calls", group.unclocked_calls);
+  if (group.running) object.set("running", running_object(range, *group.running));
   if (range.runs.size() > 1) {
     object.set("runs", list_of(group.runs, [](const analysis::RunSample& run) {
                  return Object()
@@ -150,20 +163,25 @@ Object figures_of(const Group& group) {
       .set("min_ns", time(times.min_ns))
       .set("max_ns", time(times.max_ns))
       .set("mean_ns", time(times.metrics[Metric::mean]))
-      .set("total_ns", time(times.total_ns));
+      .set("total_ns", time(times.total_ns))
+      .set("span_median_ns", group.span_median_ns ? Value(*group.span_median_ns)
+                                                  : Value(group.statistics ? Missing{group.no_span} : why));
 }
 
 Object group_object(const Range& range, const Group& group) {
   const Missing why{group.no_statistics};
   Object object = Object().set("kind", name_of(group.kind)).set("name", group.name).set("id", group.id);
   object.merge(figures_of(group));
-  const Value unknown = group.statistics ? Value(Unavailable::no_timed_work) : Value(why);
+  const std::optional<analysis::Statistics>& total = range.total.statistics;
+  // Work that is hidden under unselected work has a total of 0, of which there are no shares.
+  const Value unknown =
+      group.statistics ? Value(total ? Unavailable::undefined_result : Unavailable::no_timed_work) : Value(why);
   object.set("share", group.share ? Value(rounded(*group.share, 6)) : unknown)
       .set("median_share", group.median_share ? Value(rounded(*group.median_share, 6)) : unknown);
-  const std::optional<analysis::Statistics>& total = range.total.statistics;
-  object.set("per_frame_ns", group.share && total
-                                 ? Value(nearest_ns(*group.share * static_cast<double>(total->metrics[Metric::mean])))
-                                 : unknown);
+  object.set("per_frame_ns",
+             group.statistics && total
+                 ? Value(nearest_ns(group.share.value_or(0) * static_cast<double>(total->metrics[Metric::mean])))
+                 : unknown);
   if (group.kind == GroupKind::total) {
     object.set("busy_ns", range.busy_ns);
   } else if (range.selection.breakdown() == analysis::GroupBy::scope) {

@@ -77,6 +77,10 @@ std::vector<Column> columns_of(const Range& range) {
             }};
   };
   if (by_means) columns.push_back(quantile("median", "median_ns"));
+  if (range.total.clocked_calls > 0) {
+    columns.push_back(quantile("span", "span_median_ns"));
+    columns.back().shown = Shown::people_only;
+  }
   if (by == analysis::GroupBy::scope) {
     columns.push_back(quantile("self", "self_median_ns"));
     columns.push_back(csv_column("parent"));
@@ -87,7 +91,7 @@ std::vector<Column> columns_of(const Range& range) {
   columns.push_back({"course", "", Unit::sparkline, Shown::people_only, course});
   columns.push_back({"frames", "frames", Unit::text, {}, frames_cell});
   for (const char* field : {"absent_frames", "incomplete_frames", "shared_frames", "untimed_frames", "min_ns", "max_ns",
-                            "mean_ns", "total_ns", "per_frame_ns", "median_share"}) {
+                            "mean_ns", "total_ns", "per_frame_ns", "median_share", "span_median_ns"}) {
     columns.push_back(csv_column(field));
   }
   return columns;

@@ -28,6 +28,10 @@ Reason explain(const analysis::Mismatch& mismatch) {
   if (mismatch.kind == Doubt::environment) {
     return {mismatch.kind, message, "measure both on one machine, or pass --allow-environment"};
   }
+  if (mismatch.what == "timing") {
+    return {mismatch.kind, message,
+            fmt::format("capture head with --timing {}, as base was captured, or make base again", mismatch.base)};
+  }
   const bool selectors = mismatch.what == "selectors";
   return {mismatch.kind, message,
           std::string("capture both with the same options") +
@@ -42,6 +46,12 @@ Reason explain(Doubt doubt, const std::string& rows, std::optional<uint64_t> ste
   switch (doubt) {
     case Doubt::timed_differently:
       return {doubt, "the sides timed different parts of " + rows, "select what both timed with --scope or --pipeline"};
+    case Doubt::clock_differs:
+      return {doubt, "the clock timed one side and timestamps the other in " + rows,
+              "capture both with --timing work; 'wr-inspect summary' says why a dispatch got timestamps"};
+    case Doubt::overlap_grew:
+      return {doubt, "the total gained by more overlap, which may be all that lengthened the spans of " + rows,
+              "capture both with --timing isolated, which times each kernel alone"};
     case Doubt::lost_times:
       return {doubt, "times were lost in over 5% of the frames, or a run was cut short, in " + rows,
               "see 'wr-inspect summary' for the cause; a larger --budget cures most, and a sum per run needs runs that "
@@ -137,7 +147,8 @@ struct Doubts {
     if (!blocks_pass(row.doubt) || row.doubt == Doubt::instrumentation || row.doubt == Doubt::environment) return;
     std::vector<std::string>& names = rows[row.doubt];
     const bool is_total = &row == &view.total || &row == &view.total_mean;
-    const bool repeats = (is_total && (row.doubt == Doubt::changed || row.doubt == Doubt::untracked_work)) ||
+    const bool repeats = (is_total && (row.doubt == Doubt::changed || row.doubt == Doubt::untracked_work ||
+                                       row.doubt == Doubt::clock_differs)) ||
                          (&row == &view.total_mean && row.doubt == view.total.doubt);
     if (!repeats && named.emplace(row.doubt, label_of(view, row)).second) names.push_back(label_of(view, row));
   }
