@@ -318,7 +318,11 @@ Conditions read_conditions(Node root) {
         fmt::format("{} ({:04x}:{:04x})", item.text("name"), item.whole("vendor_id"), item.whole("device_id")));
     drivers.insert(
         fmt::format("{} {} ({:#x})", item.text("driver_name"), item.text("driver_info"), item.whole("driver_version")));
-    conditions.tick_ns = std::max(conditions.tick_ns, item.real("timestamp_period"));
+    bool uses_clock = false;
+    double step = 1;
+    item.if_present("uses_clock", [&](Node flag) { uses_clock = flag.flag(); });
+    if (uses_clock) item.if_present("clock_step_ticks", [&](Node ticks) { step = ticks.real(); });
+    conditions.tick_ns = std::max(conditions.tick_ns, item.real("timestamp_period") * step);
     item.for_each("untracked_extensions", [&](Node name) { conditions.untracked_extensions.insert(name.text()); });
   });
   root.for_each("runs", [&](Node run) {

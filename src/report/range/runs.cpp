@@ -52,8 +52,9 @@ void Runs::add(const trace::Capture& capture) {
     warn("a run is given twice, which makes the noise between runs look smaller than it is");
   }
   for (const trace::Device& device : capture.devices()) {
-    const Value object = device_of(device);
-    if (devices_.insert(to_json(object)).second) origin_.devices.push_back(object);
+    // The clock's step is measured anew in each run, and makes no other device.
+    const std::string key = to_json(device_of(device).set("clock_step_ticks", nullptr));
+    if (devices_.insert(key).second) origin_.devices.emplace_back(device_of(device));
   }
   for (const std::string& warning : capture_warnings(capture)) warn(warning);
   origin_.complete.push_back(capture.complete());

@@ -194,3 +194,20 @@ TEST_CASE("a baseline that lost its running times is refused") {
   text.replace(text.find("\"running\""), 9, "\"dropped\"");
   CHECK_THROWS_WITH(report::read_baseline(text, "base"), ContainsSubstring("running"));
 }
+
+TEST_CASE("a baseline's tick is the step of the clock that timed it, and runs share one device") {
+  const Scratch scratch;
+  const auto baseline = [&](bool uses_clock) {
+    std::vector<std::string> files;
+    for (const uint32_t step : {500, 499}) {
+      CaptureBuilder built({.timing = trace::TimingMode::automatic},
+                           {.timestamp_period = 2, .uses_clock = uses_clock, .clock_step_ticks = step});
+      files.push_back(scratch.write(std::to_string(step) + ".wrtrace", built.frame({{"k", us}}).bytes()));
+    }
+    const report::Report range = report::range_report(files, {});
+    CHECK(range.document["devices"].get<report::List>()->size() == 1);
+    return report::read_baseline(render(range, report::Format::json), "base");
+  };
+  CHECK(baseline(true).side.conditions.tick_ns == 1000);
+  CHECK(baseline(false).side.conditions.tick_ns == 2);
+}
