@@ -41,7 +41,7 @@ def corrected(question):
     status, document = question["status"], question["document"]
     if document["schema"] == "wayrender.range/1":
         document["program"]["arguments"] = None
-    if document["schema"] == "wayrender.compare/1":
+    if document["schema"] == "wayrender.compare/1" and "measure" not in document["total"]:  # Made by release 0.1.0.
         for row in (document["total"], document["total_mean"], *document["rows"]):
             assume_noise_between_runs(row)
         document["reasons"] = [{"reason": "noise"}]

@@ -181,7 +181,8 @@ def test_the_closing_report_has_counts_and_the_costliest_pipelines(known):
     report = known.result.stderr
     assert str(known.path) in report
     assert "3 frames, 3 submissions, 12 dispatches" in report
-    assert report.index("blur") < report.index("tone") < report.index("shade")
+    costliest = report.partition("GPU time per frame")[2]
+    assert costliest.index("blur") < costliest.index("tone") < costliest.index("shade")
     assert "50.0 µs" in report
 
 

@@ -230,10 +230,12 @@ def test_the_nearer_roof_needs_both_peaks(tmp_path):
 def test_a_capture_gives_shares_and_a_brief(capture):
     taken = capture([DEMO, "--frames", 3, "--size", "64x36", "--local-size", "3x1"], validate=False)
     lint = document("wr-lint", taken.path)
-    shares = {group["name"]: group["share"] for group in taken.range()["groups"]}
+    times = [(item["pipeline"] and item["pipeline"]["name"],
+              item["duration_ns"] if item["span_ns"] is None else item["span_ns"]) for item in taken.work]
     assert {shader["name"] for shader in lint["shaders"]} >= {"fractal", "tonemap"}
     for shader in lint["shaders"]:
-        assert shader["time_share"] == pytest.approx(shares[shader["name"]], abs=1e-3)
+        own = sum(ns for name, ns in times if name == shader["name"])
+        assert shader["time_share"] == pytest.approx(own / sum(ns for _, ns in times))
     ranks = [finding["time_share"] for finding in lint["findings"]]
     assert ranks and ranks == sorted(ranks, reverse=True)
 
