@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Wayrender VERSION 0.1.0 DESCRIPTION "A command-line GPU profiler for Vulkan" LANGUAGES CXX)
+project(Wayrender VERSION 0.2.0 DESCRIPTION "A command-line GPU profiler for Vulkan" LANGUAGES CXX)
 
 option(BUILD_TESTING "Build the tests and their programs" ON)
 option(WAYRENDER_VIEWER "Build wr-view, if Qt 6 Widgets is found" ON)

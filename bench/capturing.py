@@ -13,8 +13,9 @@ NOTHING = "no capture"
 FLOOR = "the floor"
 DEFAULT = "wr-capture"
 LOGGER = "llama.cpp's logger"
-MODES = ["--timing batch", "--timing submit", "--timing isolated", "--sample 16", "--pipeline unmatched",
-         "--statistics"]
+NO_FRAME = "--frames 1000000000.."
+MODES = ["--timing work", "--timing batch", "--timing submit", "--timing isolated", "--sample 16", NO_FRAME,
+         "--pipeline unmatched", "--statistics"]
 
 
 @dataclass
@@ -24,6 +25,10 @@ class Way:
     options: list[str] | None = None
     env: dict[str, str] = field(default_factory=dict)
     flags: list[str] = field(default_factory=list)
+
+    @property
+    def records(self) -> bool:
+        return self.options is not None and "--frames" not in self.options
 
 
 @dataclass
@@ -63,12 +68,13 @@ class Bench:
         figures = {"frame_us": said["frame_ns"] / 1000, "record_ns": said["record_ns"],
                    "record_us": said["record_ns"] * dispatches / 1000, "submit_us": said["submit_ns"] / 1000,
                    "wait_us": said["wait_ns"] / 1000}
+        figures["write_ns"] = said.get("write_ns", 0)
         if "own_ns" in said:
             figures["reading_us"] = said["own_ns"] / dispatches / 1000
-        if way.options is not None:
+        if way.records:
             expected = (said["warm_up"] + self.frames) * dispatches * threads
             require(self.checked_dispatches(way) == expected, f"the capture does not hold {expected} dispatches")
-            if "--pipeline" not in way.options:
+            if "--pipeline" not in (way.options or []):
                 total = self.report("wr-range", "--frames", f"{said['warm_up']}..")["total"]
                 figures["reading_us"] = total["median_ns"] / dispatches / threads / 1000
         return figures
@@ -102,14 +108,16 @@ def frames(bench: Bench) -> None:
 
 
 def threads(bench: Bench) -> None:
-    def added(count: int) -> Figures:
-        alone, captured = (bench.load(way, 1000, threads=count)["record_ns"] for way in (Way(), Way([])))
-        return {"alone": alone, "added": captured - alone}
+    """With --timing submit the layer keeps full state and adds no command of its own, so all that it adds is its own."""
+    def added(count: int, mode: str) -> Figures:
+        alone, captured = (bench.load(way, 1000, "--writes", threads=count) for way in (Way(), Way(mode.split())))
+        return {part: captured[part] - alone[part] for part in ("record_ns", "write_ns")}
 
-    samples = alternate(bench.runs, {str(count): functools.partial(added, count) for count in (1, 8)})
-    print_table("Recording time per dispatch", ["Threads", "No capture, ns", "Added, ns", "× one thread"], (
-        [name, with_spread(runs, "alone"), with_spread(runs, "added"),
-         f"{median(runs, 'added') / median(samples['1'], 'added'):.2f}"] for name, runs in samples.items()))
+    samples = alternate(bench.runs, {f"{DEFAULT} {mode}".strip() + f", {count} recording":
+                                     functools.partial(added, count, mode)
+                                     for mode in ("", "--timing submit", NO_FRAME) for count in (1, 8)})
+    print_table("Time added on the program's threads", ["Timed by, threads", "Per dispatch, ns", "Per write, ns"], (
+        [name, with_spread(runs, "record_ns"), with_spread(runs, "write_ns")] for name, runs in samples.items()))
 
 
 def llama(bench: Bench, program: Path, model: Path, tokens: int) -> None:
@@ -123,12 +131,12 @@ def llama(bench: Bench, program: Path, model: Path, tokens: int) -> None:
         all_tokens = repeats * tokens + 1  # It warms up with one.
         if logged := re.findall(r"Total time: ([\d.e+]+) us", finished.stderr):
             figures["gpu_us"] = sum(map(float, logged)) / all_tokens
-        if way.options is not None:
+        if way.records:
             dispatches = bench.checked_dispatches(way)
             counts.add(dispatches)
             require(len(counts) == 1, f"the captures differ in their dispatches: {counts}")
             figures["bytes"] = bench.capture.stat().st_size / dispatches
-            if not {"--pipeline", "--sample"} & set(way.options):
+            if not {"--pipeline", "--sample"} & set(way.options or []):
                 figures["gpu_us"] = bench.report("wr-range", "--frames", "1..")["total"]["total_ns"] / all_tokens / 1000
         return figures
 

@@ -1,10 +1,24 @@
 # The layer lives in other people's processes, so it brings no library with it and shows only one symbol.
 # All but the entry points is an archive, which the unit tests link too.
-file(GLOB core CONFIGURE_DEPENDS */*.cpp)
+file(GLOB_RECURSE core CONFIGURE_DEPENDS *.cpp)
 list(FILTER core EXCLUDE REGEX "/hooks/[^/]*$")
 add_library(wr-layer-core STATIC ${core})
-target_link_libraries(wr-layer-core PUBLIC wr-vulkan-headers)
+target_link_libraries(wr-layer-core PUBLIC wr-vulkan-headers PRIVATE wr-spirv)
 target_include_directories(wr-layer-core PUBLIC ..)
+
+# The layer's own shaders, each as a list of numbers.
+set(generated "${CMAKE_CURRENT_BINARY_DIR}/generated")
+target_include_directories(wr-layer-core SYSTEM PRIVATE "${generated}")
+foreach(name probe summarize)
+  set(source "${CMAKE_CURRENT_SOURCE_DIR}/instruments/clock/${name}.comp")
+  add_custom_command(
+    OUTPUT "${generated}/${name}.spv.inc"
+    COMMAND "${CMAKE_COMMAND}" -E make_directory "${generated}"
+    COMMAND "${GLSLANG}" --quiet -V -x -o "${generated}/${name}.spv.inc" "${source}"
+    DEPENDS "${source}"
+    VERBATIM)
+  target_sources(wr-layer-core PRIVATE "${generated}/${name}.spv.inc")
+endforeach()
 
 # An archive, so that the linker takes only the writing half.
 add_library(wr-layer-trace STATIC $<TARGET_OBJECTS:wr-trace>)

@@ -153,17 +153,23 @@ def test_validation_lies_beneath_wayrender(capture):
     assert 0 < chain.index(WAYRENDER[0]) < chain.index(layers.validation_layer()[0])
 
 
-@pytest.mark.parametrize("variant", ["minor=0 bare", "minor=1", "minor=3"])
-def test_every_proc_address_is_null_exactly_when_it_is_without_the_layer(tmp_path, variant):
+@pytest.mark.parametrize("variant, timing", [
+    ("minor=0 bare", "work"), ("minor=0 bare", "auto"), ("minor=1", "auto"), ("minor=3", "auto")])
+def test_every_proc_address_is_null_exactly_when_it_is_without_the_layer(tmp_path, variant, timing):
     # The layer's own strings add the commands that are newer than the registry.
     sources = Path("/usr/include/vulkan/vulkan_core.h"), LIBRARY
     names = {name.decode() for path in sources for name in re.findall(rb"\bvk[A-Z]\w+", path.read_bytes())}
     question = "\n".join([*sorted(names), "vkNoSuchCommand"])
     command = [SCENARIO, "proc-addresses", *variant.split()]
     alone = run(*command, input=question).stdout.splitlines()
-    within = run("wr-capture", "-o", tmp_path / "none", "--", *command, input=question, status=125).stdout.splitlines()
+    within = run("wr-capture", "--timing", timing, "-o", tmp_path / "none", "--", *command, input=question,
+                 status=125).stdout.splitlines()
     assert "vkCmdDispatch 1 1" in alone and len(alone) > 500
-    assert set(within) - set(alone) == set() and len(within) == len(alone)
+    # Under Vulkan 1.0 the clock needs an instance extension, and the loader gives out its commands by itself.
+    needed = ["Features", "Properties", "FormatProperties", "ImageFormatProperties", "QueueFamilyProperties",
+              "MemoryProperties", "SparseImageFormatProperties"] * ((variant, timing) == ("minor=0 bare", "auto"))
+    assert set(within) - set(alone) <= {f"vkGetPhysicalDevice{name}2KHR 1 0" for name in needed}
+    assert len(within) == len(alone)
 
 
 def test_the_layer_is_inert_unless_wr_capture_turns_it_on(tmp_path):

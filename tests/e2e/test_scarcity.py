@@ -1,6 +1,7 @@
 """When memory, the disk or the budget runs out, the program goes on and the capture says what it lost."""
 
 import fcntl
+import json
 import os
 import resource
 
@@ -60,6 +61,24 @@ def test_a_recording_that_outgrows_the_budget(exact, budget):
     taken = exact("load frames=2 dispatches=20000 varied", "--budget", budget, validate=False)
     assert_losses_add_up(taken, 40000, 20000 * 1000)
     assert {time_of(item) for item in taken.long_work if item["kind"] == "dispatch"} <= {1, "budget"}
+
+
+def last_state(taken):
+    return taken.inspect("detail", taken.counts("dispatches")[0] - 1 - taken.summary["losses"]["work"])
+
+
+def test_state_is_whole_again_once_a_burst_has_passed(capture):
+    taken = capture("burst", "--budget", "4MiB", validate=False, stage=layers.KNOWN_CLOCK)
+    losses = taken.summary["losses"]
+    assert losses["details"] > 0 and (losses["objects"], losses["shaders"]) == (0, 0)
+    detail = last_state(taken)
+    assert (detail["work"]["pipeline"]["name"], detail["work"]["duration_ns"]) == ("late", 1000)
+    assert "budget" not in json.dumps(detail)
+
+
+def test_destroyed_layouts_take_no_memory(capture):
+    taken = capture("layout-churn rounds=6000", "--budget", "2MiB", validate=False, stage=layers.KNOWN_CLOCK)
+    assert taken.times() == [1] and "budget" not in json.dumps(last_state(taken))
 
 
 def test_pending_submissions_that_outgrow_the_budget(exact):

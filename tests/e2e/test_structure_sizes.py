@@ -31,7 +31,8 @@ def test_the_sizes_are_the_compilers(tmp_path):
     tags = re.findall(r'name="(\w+)"[^>]*structextends=[^>]*>\s*<member values="(\w+)"', REGISTRY.read_text())
     lines = [f'printf("{{%d, %zu}}", {tag}, sizeof({name}));' for name, tag in tags if name in declared]
     source = tmp_path / "sizes.cpp"
-    source.write_text(f"#include <stdio.h>\n{header}\nint main() {{ {' '.join(lines)} }}")
+    source.write_text("\n".join(["#define VK_ENABLE_BETA_EXTENSIONS", "#include <stdio.h>", header, "int main() {",
+                                 *lines, "}"]))
     run("c++", "-I", VULKAN_PREFIX / "include" / "vulkan", "-idirafter", VULKAN_PREFIX / "include", "-o",
         tmp_path / "sizes", source)
     compiled = entries(run(tmp_path / "sizes").stdout)

@@ -110,6 +110,7 @@ void add_object_hooks(Hooks& hooks) {
   HOOK(vkCreateBuffer, kMayFail);
   HOOK(vkBindBufferMemory, kMayFail);
   HOOK(vkCreateFence, kMayFail);
+  HOOK(vkCreateComputePipelines, kMayFail);
   HOOK(vkResetFences, kMayFail);
   HOOK(vkCreateQueryPool, kCreateQueryPool);
   HOOK(vkDestroyQueryPool, kDestroyQueryPool);

@@ -68,7 +68,10 @@ constexpr auto kExtensions = [](auto call, VkPhysicalDevice physical, const char
   std::vector<VkExtensionProperties> all(size);
   call(physical, layer, &size, all.data());
   if (stage().counts_groups()) {
-    std::erase_if(all, [](const auto& one) { return std::strstr(one.extensionName, "calibrated_timestamps"); });
+    std::erase_if(all, [](const auto& one) {
+      return std::strstr(one.extensionName, "calibrated_timestamps") ||
+             (std::strstr(one.extensionName, "shader_clock") && !stage().offers("VK_KHR_shader_clock"));
+    });
   }
   for (const VkExtensionProperties& staged : {VkExtensionProperties{"VK_EXT_device_fault", 2},
                                               {"VK_AMD_buffer_marker", 1},

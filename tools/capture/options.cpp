@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <charconv>
 #include <map>
+#include <memory>
 
 #include "trace/error.hpp"
 #include "trace/limits.hpp"
@@ -83,10 +84,17 @@ std::vector<cli::Option> options(Settings& settings) {
     return [&settings, kind](Text text) { settings.selectors.push_back({kind, pattern(text)}); };
   };
   const auto timing = [&settings](Text text) {
-    for (const TimingMode mode : {TimingMode::work, TimingMode::batch, TimingMode::submit, TimingMode::isolated}) {
+    for (const TimingMode mode : {TimingMode::automatic, TimingMode::clock, TimingMode::work, TimingMode::batch,
+                                  TimingMode::submit, TimingMode::isolated}) {
       if (name_of(mode) == text) settings.timing = mode;
     }
   };
+  // A dispatch's dumps may be 8 times the limit, each is held 6 times over, and details get half of the budget.
+  const auto has_budget = std::make_shared<bool>(false);
+  const auto make_room_for_dumps = [&settings, has_budget] {
+    if (!*has_budget && !settings.dump.empty()) settings.budget = Settings{}.budget + settings.dump_limit * 8 * 6 * 2;
+  };
+  settings.timing = TimingMode::automatic;
   return {
       {"--scope", "PATTERN", "Time only work inside matching scopes.", selector(SelectorKind::scope), {}, false, true},
       {"--pipeline",
@@ -98,10 +106,11 @@ std::vector<cli::Option> options(Settings& settings) {
        true},
       {"--timing",
        "MODE",
-       "An interval for each work item (the default), each batch between barriers, each submission, or each dispatch "
-       "alone.",
+       "How work is timed. With clock, dispatches time themselves. With work, each work item gets a timestamp. The "
+       "default, auto, is clock on the drivers where that is proven, and else work. The others give an interval to "
+       "each batch between barriers, each submission, or each dispatch alone.",
        timing,
-       {"work", "batch", "submit", "isolated"}},
+       {"auto", "clock", "work", "batch", "submit", "isolated"}},
       {"--sample", "N", "Instrument one frame in N.", &settings.sample},
       {"--frames", "RANGE", "Record only these frames: N, A..B, A.. or ..B.",
        [&](Text text) { settings.frames = parse_frame_range(text); }},
@@ -120,19 +129,29 @@ std::vector<cli::Option> options(Settings& settings) {
       {"--dump",
        "PATTERN",
        "Keep the storage buffers and images of the first dispatch whose scope or pipeline matches.",
-       [&](Text text) { settings.dump.push_back(pattern(text)); },
+       [&settings, make_room_for_dumps](Text text) {
+         settings.dump.push_back(pattern(text));
+         make_room_for_dumps();
+       },
        {},
        false,
        true},
       {"--dump-limit", "SIZE", "The largest buffer or image to keep (default 64MiB).",
-       [&](Text text) { settings.dump_limit = parse_size(text, 1, kMaxDumpBytes); }},
+       [&settings, make_room_for_dumps](Text text) {
+         settings.dump_limit = parse_size(text, 1, kMaxDumpBytes);
+         make_room_for_dumps();
+       }},
       {"--breadcrumbs", "", "Mark each finished work item, to narrow down a hang or a lost device.",
        &settings.breadcrumbs},
       {"--no-driver-statistics", "",
        "Don't ask the driver for registers and spills, which may bypass its shader cache.",
        [&](Text) { settings.driver_statistics = false; }},
-      {"--budget", "SIZE", "The layer's memory (default 256MiB). What does not fit is dropped and counted.",
-       [&](Text text) { settings.budget = parse_size(text, kSmallestBudget, kLargestBudget); }},
+      {"--budget", "SIZE",
+       "The layer's memory (default 256MiB, and more with --dump). What does not fit is dropped and counted.",
+       [&settings, has_budget](Text text) {
+         settings.budget = parse_size(text, kSmallestBudget, kLargestBudget);
+         *has_budget = true;
+       }},
       {"--tag",
        "KEY=VALUE",
        "Free metadata, such as a commit.",
@@ -158,6 +177,8 @@ void check(const Settings& settings) {
          "drop one of them");
   refuse(whole && settings.boundary == Boundary::scope,
          "--timing submit can't divide a submission at a scope: choose another --frame-boundary or --timing");
+  refuse(settings.timing == TimingMode::clock && settings.validates(),
+         "--validate and --printf must see the program's own shaders, and --timing clock rewrites them: drop --timing");
   refuse(shared && (settings.statistics || settings.indirect || settings.breadcrumbs || !settings.dump.empty()),
          "--statistics, --indirect, --dump and --breadcrumbs put commands between work items, which --timing batch and "
          "submit promise not to do: use --timing work");

@@ -13,6 +13,8 @@ namespace wr::layer {
 /// What memory is wanted for, from what goes first to what goes last. Each value is the percentage that it may fill.
 enum class Need : uint8_t {
   // These pass with the work that they describe. Their percentages are of what the lasting records leave free.
+  spare_memory = 10,
+  clock_records = 30,
   details = 50,
   work_times = 70,
   work_list = 85,
@@ -59,7 +61,8 @@ class Charge {
     charge.add(bytes);
     return charge;
   }
-  Charge(Charge&& other) noexcept : budget_(other.budget_), counter_(other.counter_), bytes_(std::exchange(other.bytes_, 0)) {}
+  Charge(Charge&& other) noexcept
+      : budget_(other.budget_), counter_(other.counter_), bytes_(std::exchange(other.bytes_, 0)) {}
   Charge& operator=(Charge&& other) noexcept {
     std::swap(budget_, other.budget_);
     std::swap(counter_, other.counter_);

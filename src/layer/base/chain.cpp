@@ -25,6 +25,16 @@ size_t structure_size(VkStructureType type) {
   return found == std::end(kSizes) || found->type != wanted ? 0 : found->size;
 }
 
+void* ChainCopies::prepend_copy(const void*& chain, const VkBaseInStructure& node) {
+  const auto* bytes = reinterpret_cast<const std::byte*>(&node);
+  if (structure_size(node.sType) == 0) return nullptr;
+  auto* copy =
+      reinterpret_cast<VkBaseInStructure*>(nodes_.emplace_back(bytes, bytes + structure_size(node.sType)).data());
+  copy->pNext = static_cast<const VkBaseInStructure*>(chain);
+  chain = copy;
+  return copy;
+}
+
 void* ChainCopies::copy_through(const void*& chain, VkStructureType type, size_t size) {
   const void* front = nullptr;
   VkBaseInStructure* previous = nullptr;

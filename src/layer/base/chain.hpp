@@ -8,6 +8,8 @@
 #include <span>
 #include <vector>
 
+#include "layer/base/vulkan_compat.hpp"
+
 namespace wr::layer {
 
 template <class T>
@@ -23,6 +25,14 @@ std::span<const T> array_of(const T* first, size_t count) {
   return count == 0 || first == nullptr ? std::span<const T>() : std::span(first, count);
 }
 
+/// Of any kind of pipeline's create info.
+template <class Info>
+uint64_t flags_of(const Info& info) {
+  const auto* wide = find_in_chain<VkPipelineCreateFlags2CreateInfoKHR>(
+      info.pNext, VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO_KHR);
+  return wide != nullptr ? wide->flags : info.flags;
+}
+
 /// Of a structure that may be in a pNext chain. 0 if it is unknown.
 size_t structure_size(VkStructureType type);
 
@@ -35,6 +45,9 @@ class ChainCopies {
   T* own(const void*& chain, VkStructureType type) {
     return static_cast<T*>(copy_through(chain, type, sizeof(T)));
   }
+
+  /// Puts a copy of one node at the front of `chain`. Null if its size is unknown.
+  void* prepend_copy(const void*& chain, const VkBaseInStructure& node);
 
   /// Puts a new node, of zeros, at the front of `chain`.
   template <class T>

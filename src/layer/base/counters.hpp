@@ -24,6 +24,9 @@ struct Counters {
   Count lost_objects = 0;
   Count lost_host_spans = 0;
   Count internal_errors = 0;
+
+  Count lost_readbacks =
+      0;  ///< Planned, but never run. No field has it: it tells that GPU memory may hold old results.
 };
 
 }  // namespace wr::layer

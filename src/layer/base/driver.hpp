@@ -4,21 +4,28 @@
 // made, so any thread may read it. It owns no Vulkan object.
 
 #include <vulkan/vk_layer.h>
+#include <optional>
 #include <vector>
 
+#include "layer/base/vulkan_compat.hpp"
 #include "trace/measured.hpp"
 
 // The commands that the layer calls for its own work.
 // clang-format off
 #define WR_OWN_COMMANDS(X) \
-  X(AllocateCommandBuffers) X(AllocateMemory) X(BeginCommandBuffer) X(BindBufferMemory) \
-  X(CmdBeginDebugUtilsLabelEXT) X(CmdBeginQuery) X(CmdCopyBuffer) X(CmdCopyImageToBuffer) X(CmdCopyQueryPoolResults) \
-  X(CmdEndDebugUtilsLabelEXT) X(CmdEndQuery) X(CmdFillBuffer) X(CmdPipelineBarrier) X(CmdResetQueryPool) \
-  X(CmdWriteBufferMarkerAMD) X(CmdWriteTimestamp) X(CreateBuffer) X(CreateCommandPool) X(CreateFence) \
-  X(CreateQueryPool) X(DestroyBuffer) X(DestroyCommandPool) X(DestroyFence) X(DestroyQueryPool) X(EndCommandBuffer) \
-  X(FreeCommandBuffers) X(FreeMemory) X(GetBufferMemoryRequirements) X(GetCalibratedTimestampsEXT) \
-  X(GetDeviceFaultInfoEXT) X(GetFenceStatus) X(GetPipelineExecutablePropertiesKHR) \
-  X(GetPipelineExecutableStatisticsKHR) X(MapMemory) X(QueueSubmit) X(ResetFences)
+  X(AllocateCommandBuffers) X(AllocateDescriptorSets) X(AllocateMemory) X(BeginCommandBuffer) X(BindBufferMemory) \
+  X(CmdBeginDebugUtilsLabelEXT) X(CmdBeginQuery) X(CmdBindDescriptorBufferEmbeddedSamplersEXT) \
+  X(CmdBindDescriptorSets) X(CmdBindPipeline) X(CmdBindShadersEXT) X(CmdCopyBuffer) X(CmdCopyImageToBuffer) \
+  X(CmdCopyQueryPoolResults) X(CmdDispatch) X(CmdEndDebugUtilsLabelEXT) X(CmdEndQuery) X(CmdFillBuffer) \
+  X(CmdPipelineBarrier) X(CmdPushConstants) X(CmdResetQueryPool) X(CmdSetDescriptorBufferOffsetsEXT) \
+  X(CmdWriteBufferMarkerAMD) X(CmdWriteTimestamp) X(CreateBuffer) X(CreateCommandPool) X(CreateComputePipelines) \
+  X(CreateDescriptorPool) X(CreateDescriptorSetLayout) X(CreateFence) X(CreatePipelineLayout) X(CreateQueryPool) \
+  X(CreateShaderModule) X(CreateShadersEXT) X(DestroyBuffer) X(DestroyCommandPool) X(DestroyDescriptorPool) \
+  X(DestroyDescriptorSetLayout) X(DestroyFence) X(DestroyPipeline) X(DestroyPipelineLayout) X(DestroyQueryPool) \
+  X(DestroyShaderEXT) X(DestroyShaderModule) X(EndCommandBuffer) X(FreeCommandBuffers) X(FreeMemory) \
+  X(GetBufferDeviceAddress) X(GetBufferDeviceAddressKHR) X(GetBufferMemoryRequirements) X(GetCalibratedTimestampsEXT) \
+  X(GetDeviceFaultInfoEXT) X(GetDeviceQueue) X(GetFenceStatus) X(GetPipelineExecutablePropertiesKHR) \
+  X(GetPipelineExecutableStatisticsKHR) X(MapMemory) X(QueueSubmit) X(ResetFences) X(UpdateDescriptorSets)
 // clang-format on
 
 namespace wr::layer {
@@ -38,10 +45,13 @@ struct Driver {
   VkDevice device = VK_NULL_HANDLE;
   PFN_vkSetDeviceLoaderData set_loader_data = nullptr;
   VkPhysicalDeviceMemoryProperties memory{};
+  VkPhysicalDeviceLimits limits{};
+  VkDriverId id{};  ///< 0 if the driver does not say.
   std::vector<QueueFamily> families;
   uint64_t bytes_per_query = 0;  ///< What the driver spends on a slot and on the command that writes it.
   bool device_group = false;
   bool descriptor_buffers = false;
+  bool buffer_addresses = false;  ///< The program has turned them on.
   /// Lavapipe before Mesa 23.1 crashes on a query if graphics stages were given inputs, and no pipeline yet.
   bool queries_need_graphics_pipeline = false;
   bool executable_statistics = false;
@@ -63,6 +73,14 @@ struct Driver {
     if (device_group) return Unavailable::device_group;
     const bool can = family < families.size() && families[family].runs_queries() && families[family].timestamp_bits > 0;
     return can ? Unavailable::none : Unavailable::queue_cannot_time;
+  }
+
+  /// Of the types that `allowed` has a bit for, the first with these properties.
+  std::optional<uint32_t> memory_type(uint32_t allowed, VkMemoryPropertyFlags wanted) const {
+    for (uint32_t type = 0; type < memory.memoryTypeCount; ++type) {
+      if ((allowed >> type) % 2 != 0 && (memory.memoryTypes[type].propertyFlags & wanted) == wanted) return type;
+    }
+    return std::nullopt;
   }
 
   void memory_barrier(VkCommandBuffer commands, VkPipelineStageFlags from, VkAccessFlags written,

@@ -57,12 +57,12 @@ void HandleMap::Shard::erase(size_t hole) {
   --size;
 }
 
-std::vector<uint64_t> HandleMap::values() const {
+std::vector<uint64_t> HandleMap::column(std::atomic<uint64_t> Slot::*field) const {
   std::vector<uint64_t> all;
   for (const Shard& shard : shards_) {
     const std::lock_guard lock(shard.mutex);
     for (const Slot& slot : shard.table()) {
-      if (slot.value != 0) all.push_back(slot.value);
+      if (slot.value != 0) all.push_back(slot.*field);
     }
   }
   return all;

@@ -37,7 +37,8 @@ class HandleMap {
 
   /// Returns the value before. A value of 0 erases.
   uint64_t exchange(uint64_t key, uint64_t value);
-  std::vector<uint64_t> values() const;
+  std::vector<uint64_t> keys() const { return column(&Slot::key); }
+  std::vector<uint64_t> values() const { return column(&Slot::value); }
 
   /// Around a fork, so that the child inherits no half-made change.
   void lock();
@@ -71,6 +72,7 @@ class HandleMap {
     void erase(size_t hole);
   };
 
+  std::vector<uint64_t> column(std::atomic<uint64_t> Slot::*field) const;
   static uint64_t spread(uint64_t key) { return key * 0x9e3779b97f4a7c15; }
   static size_t home(Table slots, uint64_t key) { return (spread(key) >> 28) & (slots.size() - 1); }
   /// Of the key, or of the free slot where it belongs.
@@ -106,6 +108,10 @@ class ObjectMap {
     return std::unique_ptr<T>(reinterpret_cast<T*>(before));
   }
   std::unique_ptr<T> take(Handle handle) { return put(handle, nullptr); }
+  void clear() {
+    for (const uint64_t key : map_.keys()) take(reinterpret_cast<Handle>(key));
+  }
+
   std::vector<T*> all() const {
     std::vector<T*> objects;
     for (const uint64_t value : map_.values()) objects.push_back(reinterpret_cast<T*>(value));

@@ -1,7 +1,7 @@
 #pragma once
 
-// The commands of one VkInstance, as the next layer down offers them. It never changes once made, so any thread may read
-// it.
+// The commands of one VkInstance, as the next layer down offers them. It never changes once made, so any thread may
+// read it.
 
 #include <vulkan/vulkan_core.h>
 

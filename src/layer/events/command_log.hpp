@@ -58,7 +58,9 @@ struct BindSets {
   uint32_t count;
   uint32_t offset_count;
   std::span<const uint64_t> sets() const { return tail_of<uint64_t>(*this, count); }
-  std::span<const uint32_t> dynamic_offsets() const { return tail_of<uint32_t>(*this, offset_count, sets().size_bytes()); }
+  std::span<const uint32_t> dynamic_offsets() const {
+    return tail_of<uint32_t>(*this, offset_count, sets().size_bytes());
+  }
 };
 struct PushDescriptors {
   SetTarget target;
@@ -112,6 +114,17 @@ struct Base {
 struct Indirect {
   trace::IndirectSource source;  ///< Its buffer is an object id.
 };
+/// The dispatch times itself. Its start and end are two words of the results of this measurement: the pair of this
+/// index, counting from the word that the reservation's tag names.
+struct Span {
+  uint32_t index;
+  uint16_t measurement;
+  bool opens_interval;     ///< There is no earlier point for its interval to begin at.
+  bool is_between_stamps;  ///< The clock is narrow, so timestamps on both sides say how often it has wrapped.
+};
+struct Unclocked {
+  Unavailable why;
+};
 struct Message {
   uint64_t key;
 };
@@ -144,17 +157,17 @@ struct List {
   static constexpr uint32_t index_of() {
     static_assert((std::is_same_v<Op, Ops> || ...));
     uint32_t index = 0;
-    ((std::is_same_v<Op, Ops> || (++index, false)) || ...);
+    static_cast<void>(((std::is_same_v<Op, Ops> || (++index, false)) || ...));
     return index;
   }
   template <class Visitor>
   static void visit(uint32_t index, const std::byte* op, const Visitor& visitor) {
-    ((index == index_of<Ops>() && (visitor(*reinterpret_cast<const Ops*>(op)), true)) || ...);
+    static_cast<void>(((index == index_of<Ops>() && (visitor(*reinterpret_cast<const Ops*>(op)), true)) || ...));
   }
 };
-using All = List<Work, Stamp, BindPipeline, BindShader, OpenLabel, CloseLabel, FrameScope, BindSets, PushDescriptors,
-                 BindDescriptorBuffers, BindBufferSet, PushConstants, SetGraphics, EnterPass, LoseTrack, DropDetails, Base,
-                 Indirect, Message, Execute, Overflow>;
+using All = List<Work, Stamp, Span, Unclocked, BindPipeline, BindShader, OpenLabel, CloseLabel, FrameScope, BindSets,
+                 PushDescriptors, BindDescriptorBuffers, BindBufferSet, PushConstants, SetGraphics, EnterPass,
+                 LoseTrack, DropDetails, Base, Indirect, Message, Execute, Overflow>;
 
 }  // namespace op
 
@@ -177,7 +190,9 @@ class CommandLog {
     return put(op, size);
   }
   template <class Op>
-  bool add(const Op& op) { return add(Need::work_list, op) != nullptr; }
+  bool add(const Op& op) {
+    return add(Need::work_list, op) != nullptr;
+  }
   template <class Op>
   void add_detail(const Op& op, const void* tail = nullptr, size_t tail_bytes = 0) {
     std::byte* room = add(Need::details, op, tail_bytes);
@@ -193,6 +208,7 @@ class CommandLog {
     }
   }
   size_t size() const { return size_; }
+  size_t capacity() const { return capacity_; }
 
   trace::WorkCounts unlisted{};
 

@@ -38,14 +38,15 @@ bool PipelineLayout::compatible(const PipelineLayout& other, uint32_t set) const
   return sets[set] == nullptr || other.sets[set] == nullptr || sets[set]->shape == other.sets[set]->shape;
 }
 
-std::shared_ptr<const SetLayout> make_layout(const VkDescriptorSetLayoutCreateInfo& info, const ResourceIds& resources, Budget& budget) {
+std::shared_ptr<const SetLayout> make_layout(const VkDescriptorSetLayoutCreateInfo& info, const ResourceIds& resources,
+                                             Budget& budget) {
   const auto* flags = find_in_chain<VkDescriptorSetLayoutBindingFlagsCreateInfo>(
       info.pNext, VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_BINDING_FLAGS_CREATE_INFO);
   std::vector<uint32_t> order(info.bindingCount);
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {}, [&info](uint32_t index) { return info.pBindings[index].binding; });
 
-  SetLayout layout;
+  SetLayout layout{.flags = info.flags};
   for (const uint32_t index : order) {
     const VkDescriptorSetLayoutBinding& binding = info.pBindings[index];
     const uint32_t type = binding.descriptorType;
@@ -69,7 +70,8 @@ std::shared_ptr<const SetLayout> make_layout(const VkDescriptorSetLayoutCreateIn
 }
 
 std::shared_ptr<const PipelineLayout> make_layout(std::vector<std::shared_ptr<const SetLayout>> sets,
-     std::span<const VkPushConstantRange> ranges, bool independent_sets, Budget& budget) {
+                                                  std::span<const VkPushConstantRange> ranges, bool independent_sets,
+                                                  Budget& budget) {
   PipelineLayout layout{.sets = std::move(sets), .independent_sets = independent_sets};
   std::vector<std::array<uint32_t, 3>> sorted;
   for (const VkPushConstantRange& range : ranges) {

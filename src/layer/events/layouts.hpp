@@ -29,6 +29,7 @@ struct SetLayout {
   ContentId shape;  ///< Equal for layouts that are compatible.
   uint32_t descriptors = 0;
   uint32_t dynamic_offsets = 0;
+  VkDescriptorSetLayoutCreateFlags flags = 0;
   std::map<uint32_t, ObjectId> immutable_samplers;  ///< By place in the flat array.
   Charge charge;
   mutable trace::BlobId blob = 0;  ///< For the worker alone.
@@ -39,7 +40,7 @@ struct SetLayout {
 
 struct PipelineLayout {
   std::vector<std::shared_ptr<const SetLayout>> sets;  ///< Null where a library leaves one open.
-  std::vector<ContentId> prefixes;     ///< Equal where two layouts are compatible for that set.
+  std::vector<ContentId> prefixes;                     ///< Equal where two layouts are compatible for that set.
   ContentId push_ranges;
   uint32_t push_bytes = 0;
   bool independent_sets = false;
@@ -50,8 +51,10 @@ struct PipelineLayout {
 };
 
 // These return null when the budget is full.
-std::shared_ptr<const SetLayout> make_layout(const VkDescriptorSetLayoutCreateInfo& info, const ResourceIds& resources, Budget& budget);
+std::shared_ptr<const SetLayout> make_layout(const VkDescriptorSetLayoutCreateInfo& info, const ResourceIds& resources,
+                                             Budget& budget);
 std::shared_ptr<const PipelineLayout> make_layout(std::vector<std::shared_ptr<const SetLayout>> sets,
-     std::span<const VkPushConstantRange> ranges, bool independent_sets, Budget& budget);
+                                                  std::span<const VkPushConstantRange> ranges, bool independent_sets,
+                                                  Budget& budget);
 
 }  // namespace wr::layer

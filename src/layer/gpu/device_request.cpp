@@ -102,6 +102,14 @@ void DeviceRequest::describe() {
       std::string_view(basic.deviceName).starts_with("llvmpipe") && std::string_view(named.driverInfo) < "Mesa 23.1";
   // A driver that runs on the processor keeps an object for each query and each command.
   driver.bytes_per_query = basic.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU ? 1024 : 64;
+  driver.limits = basic.limits;
+  driver.id = named.driverID;
+  const auto* core = find_in_chain<VkPhysicalDeviceVulkan12Features>(
+      info.pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES);
+  const auto* addresses = find_in_chain<VkPhysicalDeviceBufferDeviceAddressFeatures>(
+      info.pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_BUFFER_DEVICE_ADDRESS_FEATURES);
+  driver.buffer_addresses = (core != nullptr && core->bufferDeviceAddress != VK_FALSE) ||
+                            (addresses != nullptr && addresses->bufferDeviceAddress != VK_FALSE);
   driver.descriptor_buffers = enables(VK_EXT_DESCRIPTOR_BUFFER_EXTENSION_NAME);
 }
 

@@ -10,14 +10,11 @@ namespace {
 constexpr VkDeviceSize kSmallestSlice = 64;
 constexpr VkDeviceSize kBlockBytes = VkDeviceSize{64} << 10;
 
-uint32_t readback_type(const VkPhysicalDeviceMemoryProperties& memory, uint32_t allowed) {
+uint32_t readback_type(const Driver& driver, uint32_t allowed) {
+  // Vulkan promises such a type for every plain buffer.
   constexpr VkMemoryPropertyFlags kNeeded = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
-  for (const VkMemoryPropertyFlags wanted : {kNeeded | VK_MEMORY_PROPERTY_HOST_CACHED_BIT, kNeeded}) {
-    for (uint32_t type = 0; type < memory.memoryTypeCount; ++type) {
-      if ((allowed >> type) % 2 != 0 && (memory.memoryTypes[type].propertyFlags & wanted) == wanted) return type;
-    }
-  }
-  return 0;  // Vulkan promises such a type for every plain buffer.
+  return driver.memory_type(allowed, kNeeded | VK_MEMORY_PROPERTY_HOST_CACHED_BIT)
+      .value_or(driver.memory_type(allowed, kNeeded).value_or(0));
 }
 
 }  // namespace
@@ -25,13 +22,14 @@ uint32_t readback_type(const VkPhysicalDeviceMemoryProperties& memory, uint32_t 
 bool HostMemory::allocate(Slice& block) const {
   const VkBufferCreateInfo buffer{.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
                                   .size = block.size,
-                                  .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT};
+                                  .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
+                                           VK_BUFFER_USAGE_STORAGE_BUFFER_BIT};
   if (driver_.CreateBuffer(driver_.device, &buffer, nullptr, &block.buffer) != VK_SUCCESS) return false;
   VkMemoryRequirements needs{};
   driver_.GetBufferMemoryRequirements(driver_.device, block.buffer, &needs);
   const VkMemoryAllocateInfo memory{.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
                                     .allocationSize = needs.size,
-                                    .memoryTypeIndex = readback_type(driver_.memory, needs.memoryTypeBits)};
+                                    .memoryTypeIndex = readback_type(driver_, needs.memoryTypeBits)};
   if (driver_.AllocateMemory(driver_.device, &memory, nullptr, &block.memory) != VK_SUCCESS)
     block.memory = VK_NULL_HANDLE;
   void* mapped = nullptr;

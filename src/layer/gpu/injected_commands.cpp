@@ -13,10 +13,12 @@ struct StepRecorder {
   std::vector<VkBufferMemoryBarrier> barriers;
   VkPipelineStageFlags from = 0;
   VkPipelineStageFlags to = 0;
+  VkPipeline pipeline = VK_NULL_HANDLE;
 
   void flush() {
     if (from == 0) return;
-    driver.CmdPipelineBarrier(commands, std::exchange(from, 0), std::exchange(to, 0), 0, 0, nullptr, static_cast<uint32_t>(barriers.size()), barriers.data(), 0, nullptr);
+    driver.CmdPipelineBarrier(commands, std::exchange(from, 0), std::exchange(to, 0), 0, 0, nullptr,
+                              static_cast<uint32_t>(barriers.size()), barriers.data(), 0, nullptr);
     barriers.clear();
   }
 
@@ -27,7 +29,9 @@ struct StepRecorder {
   void operator()(const step::Barrier& range) {
     from |= range.from.stages;
     to |= range.to.stages;
-    barriers.push_back({VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER, nullptr, range.from.kinds, range.to.kinds, VK_QUEUE_FAMILY_IGNORED, VK_QUEUE_FAMILY_IGNORED, range.start.buffer, range.start.offset, range.size});
+    barriers.push_back({VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER, nullptr, range.from.kinds, range.to.kinds,
+                        VK_QUEUE_FAMILY_IGNORED, VK_QUEUE_FAMILY_IGNORED, range.start.buffer, range.start.offset,
+                        range.size});
   }
   template <class Command>
   void operator()(const Command& command) {
@@ -48,6 +52,15 @@ struct StepRecorder {
   void record(const step::CopyBytes& copy) const {
     const VkBufferCopy region{copy.from.offset, copy.to.offset, copy.size};
     driver.CmdCopyBuffer(commands, copy.from.buffer, copy.to.buffer, 1, &region);
+  }
+  void record(const step::Dispatch& dispatch) {
+    if (std::exchange(pipeline, dispatch.pipeline) != dispatch.pipeline)
+      driver.CmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
+    driver.CmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, dispatch.layout, 0, 1, &dispatch.set, 0,
+                                 nullptr);
+    driver.CmdPushConstants(commands, dispatch.layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof dispatch.constant,
+                            &dispatch.constant);
+    driver.CmdDispatch(commands, dispatch.groups, 1, 1);
   }
   void record(const step::Fill& fill) const {
     driver.CmdFillBuffer(commands, fill.start.buffer, fill.start.offset, fill.size, fill.value);

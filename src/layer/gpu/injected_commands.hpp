@@ -22,13 +22,18 @@ namespace step {
 struct Place {
   VkBuffer buffer;
   VkDeviceSize offset;
+  uint64_t buffer_serial = 0;  ///< For a buffer that may be destroyed, since its handle may come again.
   bool operator==(const Place&) const = default;
 };
 struct Access {
   VkPipelineStageFlags stages;
   VkAccessFlags kinds;
   bool operator==(const Access&) const = default;
+  constexpr Access operator|(const Access& other) const { return {stages | other.stages, kinds | other.kinds}; }
 };
+inline constexpr Access kHostRead{VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_READ_BIT};
+inline constexpr Access kShaderRead{VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_ACCESS_SHADER_READ_BIT};
+inline constexpr Access kShaderWrite{VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_ACCESS_SHADER_WRITE_BIT};
 inline constexpr Access kTransferRead{VK_PIPELINE_STAGE_TRANSFER_BIT, VK_ACCESS_TRANSFER_READ_BIT};
 inline constexpr Access kTransferWrite{VK_PIPELINE_STAGE_TRANSFER_BIT, VK_ACCESS_TRANSFER_WRITE_BIT};
 
@@ -71,6 +76,15 @@ struct Fill {
   uint32_t value;
   bool operator==(const Fill&) const = default;
 };
+/// Of one of the layer's own shaders.
+struct Dispatch {
+  VkPipeline pipeline;
+  VkPipelineLayout layout;
+  VkDescriptorSet set;
+  uint32_t constant;
+  uint32_t groups;
+  bool operator==(const Dispatch&) const = default;
+};
 
 }  // namespace step
 
@@ -78,10 +92,13 @@ struct Fill {
 enum class Phase : uint8_t {
   reset_own_stamps,
   closing_stamp,
+  before_dispatches,
+  dispatches,
   before_copies,
   copies,
   after_copies,
   resets,
+  after_resets,
   opening_stamp,
   before_marker,
   marker,
@@ -90,7 +107,8 @@ enum class Phase : uint8_t {
 
 class InjectedCommands {
  public:
-  using Step = std::variant<step::Reset, step::Stamp, step::Drain, step::CopyResults, step::CopyBytes, step::Barrier, step::Fill>;
+  using Step = std::variant<step::Reset, step::Stamp, step::Drain, step::CopyResults, step::CopyBytes, step::Barrier,
+                            step::Fill, step::Dispatch>;
 
   void add(Phase phase, const Step& step);
   void append(const InjectedCommands& later);

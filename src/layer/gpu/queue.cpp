@@ -31,6 +31,7 @@ void Queue::confirm_launch() {
 }
 
 void Queue::cancel_launch() {
+  ++counters_.lost_readbacks;
   const std::lock_guard lock(mutex_);
   InFlightSubmission& flight = flights_.back();
   if (flight.results) flight.results->abandon(Unavailable::submit_failed);
@@ -46,7 +47,8 @@ void Queue::submit_fence() {
   driver_.QueueSubmit(handle, 0, nullptr, fence) == VK_SUCCESS ? confirm_launch() : cancel_launch();
 }
 
-void Queue::submit_postponed() {
+void Queue::end_run(uint64_t now_ns) {
+  postponed.admits(true, now_ns);
   if (postponed.commands().empty()) return;
   const OwnCalls own;
   InjectedCommandBuffer buffer = commands.take(postponed.commands(), true);
@@ -70,6 +72,7 @@ void Queue::carry_postponed(uint64_t serial) {
 }
 
 void Queue::give_up_postponed(Unavailable why) {
+  ++counters_.lost_readbacks;
   const std::lock_guard lock(mutex_);
   for (const uint64_t earlier : postponed.take()) {
     if (earlier >= flights_.front().serial) flights_[earlier - flights_.front().serial].results->abandon(why);

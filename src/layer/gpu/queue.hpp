@@ -5,6 +5,7 @@
 
 #include <deque>
 
+#include "layer/base/counters.hpp"
 #include "layer/events/submission.hpp"
 #include "layer/gpu/host_memory.hpp"
 #include "layer/gpu/injected_command_buffers.hpp"
@@ -31,12 +32,13 @@ class Queue {
   /// A semaphore may be signalled before the layer's commands at the end of its batch have run.
   enum class Proof { semaphore, fence };
 
-  Queue(const Driver& driver, VkQueue handle, uint32_t family)
+  Queue(const Driver& driver, Counters& counters, VkQueue handle, uint32_t family)
       : handle(handle),
         family(family),
         commands(driver, family),
         readback(std::make_shared<HostMemory>(driver)),
-        driver_(driver) {}
+        driver_(driver),
+        counters_(counters) {}
 
   /// Takes back the command buffers and the fence of a flight that the GPU does not have.
   void reclaim(InFlightSubmission& flight);
@@ -50,7 +52,7 @@ class Queue {
   /// Adds an empty submission, for a program whose own fences the layer never hears of again.
   void submit_fence();
   /// Submits the postponed readback by itself, before the program waits for the queue or presents.
-  void submit_postponed();
+  void end_run(uint64_t now_ns);
   /// The submission of this serial holds the readback that was postponed.
   void carry_postponed(uint64_t serial);
   void give_up_postponed(Unavailable why);
@@ -89,6 +91,7 @@ class Queue {
   void finish_locked(uint64_t serial, Proof proof);
 
   const Driver& driver_;
+  Counters& counters_;
   std::vector<VkFence> fences_;
   std::vector<VkFence> free_fences_;
   uint64_t last_own_fence_ = 0;

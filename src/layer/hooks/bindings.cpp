@@ -29,8 +29,19 @@ BindPoints points_of(VkShaderStageFlags stages) {
          ((stages & kRays) != 0 ? bit(PipelineKind::ray_tracing) : 0);
 }
 
-void bind_pipeline(CommandBufferTracker& tracker, VkPipelineBindPoint point, VkPipeline pipeline) {
-  if (const auto kind = kind_of(point)) tracker.bind_pipeline(*kind, handle_bits(pipeline));
+struct BindPipeline {
+  template <class Next>
+  void operator()(CommandBufferTracker& tracker, Next next, VkPipelineBindPoint point, VkPipeline pipeline) const {
+    guarded(tracker, [&] {
+      if (const auto kind = kind_of(point)) tracker.bind_pipeline(*kind, handle_bits(pipeline));
+      if (point == VK_PIPELINE_BIND_POINT_COMPUTE) pipeline = tracker.choose_compute_pipeline(pipeline);
+    });
+    next(point, pipeline);
+  }
+};
+
+bool tells_measurements(const CommandBufferTracker& tracker, BindPoints points) {
+  return tracker.is_measured() && (points & bit(PipelineKind::compute)) != 0;
 }
 
 /// Which of the pipeline's groups runs is not followed.
@@ -53,6 +64,17 @@ void bind_sets(CommandBufferTracker& tracker, Point point, VkPipelineLayout hand
   if (room == nullptr) return;
   for (uint32_t i = 0; i < count; ++i) new (room + i * sizeof(uint64_t)) uint64_t(handle_bits(sets[i]));
   if (offset_count > 0) std::memcpy(room + set_bytes, offsets, offset_count * sizeof(uint32_t));
+
+  if (!tells_measurements(tracker, points_of(point))) return;
+  std::span<const uint32_t> left = array_of(offsets, offset_count);
+  for (uint32_t i = 0; i < count; ++i) {
+    const SetLayout* set = offset_count == 0 ? nullptr : layout->set(first + i);
+    const size_t own =
+        set == nullptr || sets[i] == VK_NULL_HANDLE ? 0 : std::min<size_t>(set->dynamic_offsets, left.size());
+    tracker.tell(&Measurement::on_bind_compute_set,
+                 SetBinding{SetBinding::Way::set, first + i, handle, layout, handle_bits(sets[i]), 0, left.first(own)});
+    left = left.subspan(own);
+  }
 }
 
 void bind_sets2(CommandBufferTracker& tracker, const VkBindDescriptorSetsInfoKHR* info) {
@@ -71,6 +93,8 @@ void push(CommandBufferTracker& tracker, BindPoints points, VkPipelineLayout han
                                         update.head.data_bytes());
     if (room != nullptr) update.pack(room);
   }
+  if (tells_measurements(tracker, points))
+    tracker.tell(&Measurement::on_bind_compute_set, SetBinding{SetBinding::Way::pushed, set, handle, layout});
 }
 
 template <class Point>
@@ -99,6 +123,8 @@ void push_constants(CommandBufferTracker& tracker, VkPipelineLayout handle, VkSh
   const PipelineLayout* layout = tracker.begin_binding(points_of(stages), handle);
   if (layout == nullptr) return;
   tracker.log().add_detail(op::PushConstants{layout, offset / 4, size / 4}, values, size);
+  if (tracker.device().driver.buffer_addresses)
+    tracker.tell(&Measurement::on_push_constants, PushedConstants{handle, stages, offset, size, values});
 }
 
 void push_constants2(CommandBufferTracker& tracker, const VkPushConstantsInfoKHR* info) {
@@ -107,6 +133,7 @@ void push_constants2(CommandBufferTracker& tracker, const VkPushConstantsInfoKHR
 
 void bind_descriptor_buffers(CommandBufferTracker& tracker, uint32_t count,
                              const VkDescriptorBufferBindingInfoEXT* buffers) {
+  tracker.tell(&Measurement::on_bind_descriptor_buffers);
   std::byte* room =
       tracker.log().add(Need::details, op::BindDescriptorBuffers{count}, count * sizeof(op::DescriptorBuffer));
   for (uint32_t i = 0; room != nullptr && i < count; ++i) {
@@ -123,6 +150,10 @@ void set_buffer_offsets(CommandBufferTracker& tracker, Point point, VkPipelineLa
   const PipelineLayout* layout = tracker.begin_binding(points_of(point), handle);
   for (uint32_t i = 0; layout != nullptr && i < count && layout->set(first + i) != nullptr; ++i) {
     tracker.log().add_detail(op::BindBufferSet{{layout, first + i, points_of(point)}, buffers[i], offsets[i]});
+    const auto way = buffers[i] == trace::kNone ? SetBinding::Way::embedded_samplers : SetBinding::Way::buffer_offset;
+    if (tells_measurements(tracker, points_of(point)))
+      tracker.tell(&Measurement::on_bind_compute_set,
+                   SetBinding{way, first + i, handle, layout, offsets[i], buffers[i]});
   }
 }
 
@@ -147,7 +178,7 @@ void lose_track(CommandBufferTracker& tracker) { tracker.log().add_detail(op::Lo
 
 Hooks binding_hooks() {
   return {
-      WR_HOOK(before, CmdBindPipeline, bind_pipeline),
+      WR_HOOK(around, CmdBindPipeline, BindPipeline{}),
       WR_HOOK(before, CmdBindPipelineShaderGroupNV, bind_shader_group),
       WR_HOOK(before, CmdBindShadersEXT, bind_shaders),
       WR_HOOK(before, CmdBindDescriptorSets, bind_sets<VkPipelineBindPoint>),

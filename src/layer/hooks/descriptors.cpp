@@ -31,9 +31,13 @@ void create_pipeline_layout(Device& device, const VkPipelineLayoutCreateInfo* in
   keep_layout(device, device.objects.pipeline_layouts, *handle,
               device.layout_of(array_of(info->pSetLayouts, info->setLayoutCount),
                                array_of(info->pPushConstantRanges, info->pushConstantRangeCount), independent));
+  device.tell_created(*handle, *info);
 }
 
-void destroy_pipeline_layout(Device& device, VkPipelineLayout handle) { device.objects.pipeline_layouts.take(handle); }
+void destroy_pipeline_layout(Device& device, VkPipelineLayout handle) {
+  device.objects.pipeline_layouts.take(handle);
+  device.tell_destroyed(VK_OBJECT_TYPE_PIPELINE_LAYOUT, handle);
+}
 
 /// Null once the last recorded frame has ended, since nothing will look at a set again.
 DescriptorLog* log_of(Device& device) {

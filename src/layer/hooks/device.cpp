@@ -4,7 +4,7 @@ namespace wr::layer {
 
 Device::Device(Profiler& owner, Driver beneath, trace::Device record, Instruments chosen)
     : DeviceState(owner, std::move(beneath), std::move(chosen)), profiler(owner) {
-  for (const auto& instrument : instruments) instrument->start(*this);
+  for (const auto& instrument : instruments) instrument->start(*this, record);
   profiler.events.post(event::DeviceCreated{id, std::make_unique<trace::Device>(std::move(record))});
   profiler.add_device();
 }
@@ -15,6 +15,7 @@ void Device::destroy() {
   // A program that destroys a busy device may get away with it, so the layer's objects are then left to the driver.
   if (idle) {
     for (Queue* queue : queues.all()) queue->destroy();
+    for (const auto& instrument : instruments) instrument->stop();
     query_pools->destroy();
     host_memory->destroy();
   }

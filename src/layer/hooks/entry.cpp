@@ -108,21 +108,27 @@ VkResult create_instance(const VkInstanceCreateInfo* given, Allocator allocator,
   std::vector<const char*> extensions(enabled.begin(), enabled.end());
   VkDebugUtilsMessengerCreateInfoEXT messenger{};
   const bool validates = link->profiler != nullptr && link->profiler->settings.validates();
-  if (validates) {
-    const auto is_debug_utils = [](std::string_view name) { return name == VK_EXT_DEBUG_UTILS_EXTENSION_NAME; };
-    if (std::ranges::none_of(extensions, is_debug_utils)) extensions.push_back(VK_EXT_DEBUG_UTILS_EXTENSION_NAME);
+  const auto add_extension = [&](const char* wanted) {
+    if (std::ranges::find(extensions, std::string_view(wanted)) == extensions.end()) extensions.push_back(wanted);
     info.enabledExtensionCount = static_cast<uint32_t>(extensions.size());
     info.ppEnabledExtensionNames = extensions.data();
+  };
+  // Under Vulkan 1.0, the shader clock can be seen and turned on only through this one.
+  const bool is_1_0 = given->pApplicationInfo == nullptr || given->pApplicationInfo->apiVersion < VK_API_VERSION_1_1;
+  if (link->profiler != nullptr && is_1_0 && asks_for_clock(link->profiler->settings) && !validates)
+    add_extension(VK_KHR_GET_PHYSICAL_DEVICE_PROPERTIES_2_EXTENSION_NAME);
+  if (validates) {
+    add_extension(VK_EXT_DEBUG_UTILS_EXTENSION_NAME);
     messenger = messenger_info(*link->profiler);
     messenger.pNext = std::exchange(info.pNext, &messenger);
   }
   PFN_vkCreateInstance create = nullptr;
   link->load(create, "vkCreateInstance");
-  const VkResult result = create(validates ? &info : given, allocator, handle);
+  const VkResult result = create(link->profiler != nullptr ? &info : given, allocator, handle);
   if (result != VK_SUCCESS) return result;
 
   link->handle = *handle;
-  load_commands(*link, *given);
+  load_commands(*link, info);
   if (validates) add_messenger(*link);
   instance_links().put(dispatch_key(*handle), std::move(link));
   return result;
@@ -216,7 +222,10 @@ PFN_vkVoidFunction get_device_command(VkDevice handle, const char* command) {
   const DeviceLink& link = link_of(handle);
   if (std::ranges::find(link.hidden, name) != link.hidden.end()) return nullptr;
   const PFN_vkVoidFunction next = link.get(handle, command);
-  return link.device ? hook_over(next, name) : next;
+  if (!link.device) return next;
+  const PFN_vkVoidFunction hooked = hook_over(next, name);
+  if (next != nullptr && hooked == next && name.starts_with("vkCmdDispatch")) link.device->has_unseen_dispatches = true;
+  return hooked;
 }
 
 PFN_vkVoidFunction get_instance_command(VkInstance handle, const char* command) {

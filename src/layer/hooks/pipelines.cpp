@@ -26,9 +26,13 @@ ContentId add_shader(Device& device, const void* code, size_t size) {
 
 void create_module(Device& device, const VkShaderModuleCreateInfo* info, Allocator, VkShaderModule* handle) {
   device.objects.modules.put(*handle, std::make_unique<ContentId>(add_shader(device, info->pCode, info->codeSize)));
+  device.tell_created(*handle, *info);
 }
 
-void destroy_module(Device& device, VkShaderModule handle) { device.objects.modules.take(handle); }
+void destroy_module(Device& device, VkShaderModule handle) {
+  device.objects.modules.take(handle);
+  device.tell_destroyed(VK_OBJECT_TYPE_SHADER_MODULE, handle);
+}
 
 template <class Info>
 trace::Stage stage_without_code(const Info& info) {
@@ -56,13 +60,6 @@ trace::Stage stage_of(Device& device, const VkPipelineShaderStageCreateInfo& inf
     stage.is_spirv = false;
   }
   return stage;
-}
-
-template <class Info>
-uint64_t flags_of(const Info& info) {
-  const auto* wide = find_in_chain<VkPipelineCreateFlags2CreateInfoKHR>(
-      info.pNext, VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO_KHR);
-  return wide != nullptr ? wide->flags : info.flags;
 }
 
 void add_libraries(Device& device, const VkPipelineLibraryCreateInfoKHR* libraries, PipelineInfo& pipeline) {
@@ -168,6 +165,7 @@ void add_pipelines(Device& device, std::span<const Info> infos, const VkPipeline
       if (device.driver.executable_statistics && captured && pipeline.runs_alone)
         add_driver_statistics(device.driver, handle, pipeline.record);
       keep(device, device.objects.pipelines, handle, std::move(pipeline));
+      if constexpr (std::is_same_v<Info, VkComputePipelineCreateInfo>) device.tell_created(handle, info);
     });
   }
 }
@@ -267,6 +265,7 @@ struct CreateShaders {
                                        array_of(info.pPushConstantRanges, info.pushConstantRangeCount), false);
     }
     keep(device, device.objects.shaders, handle, std::move(shader));
+    device.tell_created(handle, info);
   }
 };
 
@@ -274,8 +273,14 @@ void forget(Device& device, const std::unique_ptr<PipelineObject>& pipeline) {
   if (pipeline) device.profiler.events.post(event::Destroyed{pipeline->id});
 }
 
-void destroy_pipeline(Device& device, VkPipeline handle) { forget(device, device.objects.pipelines.take(handle)); }
-void destroy_shader(Device& device, VkShaderEXT handle) { forget(device, device.objects.shaders.take(handle)); }
+void destroy_pipeline(Device& device, VkPipeline handle) {
+  device.tell_destroyed(VK_OBJECT_TYPE_PIPELINE, handle);
+  forget(device, device.objects.pipelines.take(handle));
+}
+void destroy_shader(Device& device, VkShaderEXT handle) {
+  device.tell_destroyed(VK_OBJECT_TYPE_SHADER_EXT, handle);
+  forget(device, device.objects.shaders.take(handle));
+}
 
 }  // namespace
 

@@ -15,7 +15,7 @@ void add_queue(Device& device, uint32_t family, uint32_t index, VkQueue handle) 
   static std::mutex mutex;
   const std::lock_guard lock(mutex);
   if (handle == nullptr || family >= device.driver.families.size() || device.queues.find(handle) != nullptr) return;
-  auto queue = std::make_unique<Queue>(device.driver, handle, family);
+  auto queue = std::make_unique<Queue>(device.driver, device.capture.counters, handle, family);
   const QueueFamily& properties = device.driver.families[family];
   device.profiler.events.post(
       event::QueueCreated{queue->id, device.id, {0, family, index, properties.flags, properties.timestamp_bits}});
@@ -121,6 +121,7 @@ class InstrumentedCall {
     if (queue_.may_recycle()) {
       queue_.recycle();
       device_.query_pools->trim();
+      for (const auto& instrument : device_.instruments) instrument->trim();
     }
     if (queue_.unfenced() >= kMostUnheardOf) queue_.submit_fence();
   }
@@ -189,7 +190,7 @@ struct Present {
       device.profiler.frames.present(swapchains);
       if (Queue* queue = device.queues.find(next.handle)) {
         const std::lock_guard turn(queue->turn);
-        queue->submit_postponed();
+        queue->end_run(begin_ns);
       }
     });
     const VkResult result = next(info);

@@ -77,9 +77,9 @@ struct WaitIdle {
   template <class Next>
   VkResult operator()(Device& device, Next next) const {
     std::vector<std::pair<Queue*, uint64_t>> submitted;
-    const auto include = [&submitted](Queue* queue) {
+    const auto include = [&](Queue* queue) {
       const std::lock_guard turn(queue->turn);
-      queue->submit_postponed();
+      queue->end_run(device.capture.events.now_ns());
       submitted.emplace_back(queue, queue->launched());
     };
     guarded(device, [&] {

@@ -37,7 +37,9 @@ class Dumps : public Measurement {
   ~Dumps() override { claims_.recorded &= ~patterns_; }
 
   void before_work(CommandContext& context, WorkItem& work) override {
-    if (work.matches.dumps == 0 || work.command.kind != trace::WorkKind::dispatch || context.obstacle(true) != Unavailable::none) return;
+    if (work.matches.dumps == 0 || work.command.kind != trace::WorkKind::dispatch ||
+        context.obstacle(true) != Unavailable::none)
+      return;
     const PipelineObject* pipeline = context.pipeline(trace::PipelineKind::compute);
     if (pipeline == nullptr || !pipeline->info->layout || !context.recording->log.keeps(Need::details)) return;
     const uint64_t patterns = claim(context, work.matches.dumps);
@@ -68,7 +70,9 @@ class Dumps : public Measurement {
     for (const Dispatch& dispatch : dispatches_) {
       for (const Resource& resource : dispatch.resources) {
         for (const Copy& copy : resource.copies) {
-          if (copy.scratch) target.copy_scratch({copy.scratch->buffer, copy.scratch->offset}, resource.source.record.size, copy.first_word, commands);
+          if (copy.scratch)
+            target.copy_scratch({copy.scratch->buffer, copy.scratch->offset}, resource.source.record.size,
+                                copy.first_word, commands);
         }
       }
     }
@@ -93,7 +97,10 @@ class Dumps : public Measurement {
         if (record.missing == Unavailable::none) record.missing = results.missing;
         for (const Copy& copy : resource.copies) {
           const bool kept = record.missing == Unavailable::none;
-          writer.add_dump(record, kept ? std::string_view(reinterpret_cast<const char*>(&results.words[copy.first_word]), record.size) : "");
+          writer.add_dump(
+              record,
+              kept ? std::string_view(reinterpret_cast<const char*>(&results.words[copy.first_word]), record.size)
+                   : "");
           record.after = true;
         }
       }
@@ -118,7 +125,8 @@ class Dumps : public Measurement {
   uint64_t claim(const CommandContext& context, uint64_t patterns) {
     patterns &= ~claims_.taken & ~patterns_;
     // One that is recorded before the chosen frames may never run in them, so it keeps no other from its turn.
-    if (context.recording->begun_in_frame >= context.device.capture.settings.frames.first) patterns &= ~claims_.recorded.fetch_or(patterns);
+    if (context.recording->begun_in_frame >= context.device.capture.settings.frames.first)
+      patterns &= ~claims_.recorded.fetch_or(patterns);
     patterns_ |= patterns;
     return patterns;
   }
@@ -154,13 +162,15 @@ class Dumps : public Measurement {
     charge.add(2 * size);
     kept_bytes += size;
     for (size_t i = 0; i < scratch.size(); ++i)
-      resource.copies[i] = {std::move(scratch[i]), std::exchange(words_, words_ + (size + sizeof(uint64_t) - 1) / sizeof(uint64_t))};
+      resource.copies[i] = {std::move(scratch[i]),
+                            std::exchange(words_, words_ + (size + sizeof(uint64_t) - 1) / sizeof(uint64_t))};
     return Unavailable::none;
   }
 
   void copy(CommandContext& context, bool after) const {
     const std::vector<Resource>& resources = dispatches_.back().resources;
-    if (std::ranges::none_of(resources, [](const Resource& resource) { return resource.copies[0].scratch != nullptr; })) return;
+    if (std::ranges::none_of(resources, [](const Resource& resource) { return resource.copies[0].scratch != nullptr; }))
+      return;
     const OwnCalls own;
     const Driver& driver = context.device.driver;
     driver.full_barrier(context.commands);
@@ -190,11 +200,13 @@ class Dumps : public Measurement {
 
 class DumpInstrument : public Instrument {
  public:
-  void start(DeviceState& device) override {
+  void start(DeviceState& device, trace::Device&) override {
     sets_.emplace(device);
     device.descriptor_source.mirror = [this](const DescriptorFact& fact) { sets_->apply(fact); };
   }
-  std::unique_ptr<Measurement> begin(CommandContext& context) override { return std::make_unique<Dumps>(*sets_, context.device.capture.dump_claims); }
+  std::unique_ptr<Measurement> begin(CommandContext& context) override {
+    return std::make_unique<Dumps>(*sets_, context.device.capture.dump_claims);
+  }
 
  private:
   std::optional<CurrentSets> sets_;

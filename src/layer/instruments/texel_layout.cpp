@@ -2,6 +2,8 @@
 
 #include "layer/instruments/texel_layout.hpp"
 
+// The tables assert on a format that is newer than they are.
+#define VULKAN_HPP_ASSERT(condition) static_cast<void>(condition)
 #define VULKAN_HPP_NO_CONSTRUCTORS
 #define VULKAN_HPP_NO_SETTERS
 #define VULKAN_HPP_NO_SMART_HANDLE

@@ -31,8 +31,8 @@ void isolate(CommandContext& context, const WorkItem& work) {
 
 TimestampPlacement::TimestampPlacement(const CommandContext& context)
     : selecting_(!context.device.capture.settings.selectors.empty()),
-      queries_(context.device.query_pools, QueryKind::timestamp, Need::work_times, context.last_stamps),
       position_(static_cast<uint32_t>(context.recording->measurements.size())),
+      queries_(context.device.query_pools, QueryKind::timestamp, Need::work_times, context.last_stamps),
       waits_are_slow_(context.device.has_slow_query_waits(context.family)) {}
 
 void TimestampPlacement::stamp(CommandContext& context) {

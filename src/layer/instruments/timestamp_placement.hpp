@@ -1,7 +1,8 @@
 #pragma once
 
-// Decides where a command buffer's timestamps go, with one class for each timing mode. Which work lies between two of them
-// is found later, by the IntervalAssigner. These are Measurements, with the same threads, and own their query slots.
+// Decides where a command buffer's timestamps go, with one class for each timing mode. Which work lies between two of
+// them is found later, by the IntervalAssigner. These are Measurements, with the same threads, and own their query
+// slots.
 
 #include "layer/record/command_context.hpp"
 
@@ -22,10 +23,10 @@ class TimestampPlacement : public Measurement {
   void stamp(CommandContext& context);
 
   const bool selecting_;
+  const uint32_t position_;  ///< Among its recording's measurements.
 
  private:
   Queries queries_;
-  const uint32_t position_;  ///< Among its recording's measurements.
   const bool waits_are_slow_;
   bool encloses_ = false;
 };

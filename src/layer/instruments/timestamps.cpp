@@ -20,8 +20,9 @@ std::unique_ptr<Instrument> make_timestamps_instrument(const trace::Settings& se
   switch (settings.timing) {
     case trace::TimingMode::batch: return std::make_unique<TimestampInstrument<BatchPlacement>>();
     case trace::TimingMode::isolated: return std::make_unique<TimestampInstrument<IsolatedPlacement>>();
-    case trace::TimingMode::submit: return nullptr;  // Its timestamps lie outside the program's command buffers.
-    default: return std::make_unique<TimestampInstrument<EachWorkPlacement>>();
+    case trace::TimingMode::work: return std::make_unique<TimestampInstrument<EachWorkPlacement>>();
+    // The clock instrument places its own timestamps, and those of `submit` lie outside the program's command buffers.
+    default: return nullptr;
   }
 }
 

@@ -86,11 +86,11 @@ void CommandBufferTracker::inherit(const VkCommandBufferInheritanceInfo& info, b
 
 void CommandBufferTracker::end() {
   is_open_ = false;
-  for (const auto& measurement : recording_->measurements) measurement->end(context_);
   for (size_t at = 0; is_labelled_ && at < path_.entries().size(); ++at)
     recording_->open_labels.emplace_back(path_.name(at));
   last_log_bytes_ = log().size();
   context_.last_stamps = recording_->stamps;
+  context_.last_work = recording_->own_work;
 }
 
 void CommandBufferTracker::reset() {
@@ -98,14 +98,14 @@ void CommandBufferTracker::reset() {
   if (!recording_) return;
   if (!recording_->layouts.empty()) layouts_ = {};
   // Making the copy orders this thread after the last use by any other.
-  if (std::shared_ptr(recording_).use_count() == 2 && log().size() <= kLargestSpareLog &&
-      device().capture.budget.allows(Need::details)) {
+  if (std::shared_ptr(recording_).use_count() == 2 && log().capacity() <= kLargestSpareLog &&
+      device().capture.budget.allows(Need::spare_memory)) {
     recording_->clear();
     spare_ = std::move(recording_);
   }
   recording_.reset();
   static_cast<CommandPosition&>(context_) = {};
-  is_open_ = acted_ = conditional_ = is_labelled_ = pass_suspends_ = false;
+  is_open_ = acted_ = is_labelled_ = pass_suspends_ = false;
   path_.clear();
   generated_counts_ = {};
   run_ = {};
@@ -143,6 +143,7 @@ void CommandBufferTracker::bind_shader(uint32_t stage, VkShaderEXT shader) {
   bound_matches_[point].reset();
   if (!compute) shaders_[stage_slot(stage)] = shader;
   log().add(op::BindShader{handle_bits(shader), stage});
+  if (compute) tell(&Measurement::on_bind_compute_shader);
 }
 
 Matches CommandBufferTracker::pipeline_matches(WorkKind kind) {
@@ -249,7 +250,7 @@ void CommandBufferTracker::begin_work(const char* command, const WorkCommand& wo
   work_.launch = work.launch;
   work_.unstamped = obstacle;
   work_.indirect = work.indirect != nullptr;
-  work_.conditional = conditional_ && runs_shaders(work.kind);
+  work_.conditional = context_.conditional && runs_shaders(work.kind);
   work_.own_pipeline = work.own_pipeline;
   if (validates_) tracker_at_work = this;
 }
@@ -283,8 +284,7 @@ void CommandBufferTracker::before_secondaries(std::span<const std::shared_ptr<Re
     context_.suspended = true;  // Nothing may come between the parts of a pass.
   }
   encloses_secondaries_ = enclose && !context_.shares_intervals;
-  for (const auto& measurement : recording_->measurements)
-    measurement->before_secondaries(context_, encloses_secondaries_);
+  tell(&Measurement::before_secondaries, encloses_secondaries_);
 }
 
 void CommandBufferTracker::add_secondary(const std::shared_ptr<Recording>& secondary) {
@@ -310,12 +310,12 @@ void CommandBufferTracker::add_secondary(const std::shared_ptr<Recording>& secon
   if (total_of(secondary->work) == 0 && !secondary->leaves_suspended) return;
   acted_ = true;
   context_.stamped = false;
-  for (const auto& measurement : own.measurements) measurement->on_secondary(context_, *secondary);
+  tell(&Measurement::on_secondary, *secondary);
 }
 
 void CommandBufferTracker::after_secondaries(std::span<const std::shared_ptr<Recording>> secondaries) {
   for (const auto& secondary : secondaries) add_secondary(secondary);
-  for (const auto& measurement : recording_->measurements) measurement->after_secondaries(context_);
+  tell(&Measurement::after_secondaries);
   // Inside a pass, the timestamps of its own begin and end enclose them.
   if (encloses_secondaries_ && !context_.stamped)
     recording_->wants_enclosing |= !context_.inside_pass || needs_enclosing(context_.no_stamps);

@@ -17,7 +17,10 @@ class CommandBufferTracker {
   void begin(const VkCommandBufferBeginInfo& info);
   void end();
   void reset();
-  void mark_damaged() { recording_->damaged = true; }
+  void mark_damaged() {
+    recording_->damaged = true;
+    tell(&Measurement::on_failure);
+  }
 
   bool is_open() const { return is_open_; }
   /// Null until it is begun, and after a reset.
@@ -42,6 +45,17 @@ class CommandBufferTracker {
     if (asks_for_pipelines_) forget_matches(point);
     log().add(op::BindPipeline{pipeline, point});
   }
+  /// Returns what the driver is to bind.
+  VkPipeline choose_compute_pipeline(VkPipeline pipeline) {
+    for (const auto& measurement : context_.recording->measurements)
+      pipeline = measurement->on_bind_compute(context_, pipeline);
+    return pipeline;
+  }
+  bool is_measured() const { return !context_.recording->measurements.empty(); }
+  template <class Method, class... Args>
+  void tell(Method method, const Args&... args) {
+    for (const auto& measurement : context_.recording->measurements) (*measurement.*method)(context_, args...);
+  }
   void bind_shader(uint32_t stage, VkShaderEXT shader);
   void open_label(const char* name);
   void close_label();
@@ -50,7 +64,7 @@ class CommandBufferTracker {
   void end_work();
   void barrier(VkPipelineStageFlags2 waits_for) {
     acted_ = true;
-    for (const auto& measurement : context_.recording->measurements) measurement->on_barrier(context_, waits_for);
+    tell(&Measurement::on_barrier, waits_for);
   }
 
   void before_secondaries(std::span<const std::shared_ptr<Recording>> secondaries);
@@ -66,7 +80,7 @@ class CommandBufferTracker {
   bool inside_pass() const { return context_.inside_pass; }
 
   void add_signal(const HostSignal& signal);
-  void set_conditional(bool conditional) { conditional_ = conditional; }
+  void set_conditional(bool conditional) { context_.conditional = conditional; }
   void set_program_statistics(bool active) { context_.program_statistics = active; }
 
  private:
@@ -94,7 +108,6 @@ class CommandBufferTracker {
   const bool has_patterns_;
   const bool validates_;
   bool acted_ = false;
-  bool conditional_ = false;
   bool is_labelled_ = false;
   GeneratedScope run_;
   CommandContext context_;

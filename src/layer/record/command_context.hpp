@@ -1,14 +1,15 @@
 #pragma once
 
-// Where a command buffer stands while it is recorded, as its measurements see it. It belongs to the thread that records,
-// and owns nothing.
+// Where a command buffer stands while it is recorded, as its measurements see it. It belongs to the thread that
+// records, and owns nothing.
 
 #include "layer/record/device_state.hpp"
 #include "layer/record/recording.hpp"
 
 namespace wr::layer {
 
-/// Whether work that has no timestamps of its own for this reason is to be timed by some around the region that holds it.
+/// Whether work that has no timestamps of its own for this reason is to be timed by some around the region that holds
+/// it.
 inline bool needs_enclosing(Unavailable obstacle) {
   return obstacle == Unavailable::simultaneous_use || obstacle == Unavailable::suspended_pass || is_loss(obstacle);
 }
@@ -24,6 +25,7 @@ struct CommandPosition {
   bool inside_pass = false;
   bool secondary_contents = false;
   bool suspended = false;
+  bool conditional = false;
   bool program_statistics = false;  ///< A statistics query of the program's is active.
   uint32_t views = 1;
   std::array<uint64_t, 3> bound{};  ///< Handles, by trace::PipelineKind.
@@ -39,6 +41,7 @@ struct CommandContext : CommandPosition {
   bool shares_intervals;  ///< By the timing mode.
   Recording* recording = nullptr;
   uint32_t last_stamps = 0;  ///< In this command buffer's recording before.
+  uint32_t last_work = 0;
 
   bool can_record() const { return !secondary_contents && !suspended; }
   /// Call it after adding commands, so that no interval holds them.

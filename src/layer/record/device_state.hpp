@@ -23,11 +23,22 @@ struct DeviceState {
     return driver.families[family].slow_query_waits && !capture.settings.validates();
   }
 
+  template <class Handle, class Info>
+  void tell_created(Handle handle, const Info& info) const {
+    for (const auto& instrument : instruments) instrument->on_created(handle, info);
+  }
+  template <class Handle>
+  void tell_destroyed(VkObjectType type, Handle handle) const {
+    for (const auto& instrument : instruments) instrument->on_destroyed(type, handle_bits(handle));
+  }
+
   CaptureState& capture;
   const DeviceId id = static_cast<DeviceId>(new_object_id());
   DescriptorLog::Source descriptor_source{id};
   /// The driver refuses the layer's own command buffers, so a timestamp that is recorded now could not be reset.
   std::atomic<bool> short_of_commands = false;
+  /// The program has asked for a command that runs compute shaders and that the layer does not hook.
+  std::atomic<bool> has_unseen_dispatches = false;
   const Driver driver;
   Objects objects;
   ReadableResources readable;

@@ -20,6 +20,26 @@ class DeviceRequest;
 struct CommandContext;
 struct DeviceState;
 
+/// One descriptor set that the program binds, in any of the ways.
+struct SetBinding {
+  enum class Way : uint8_t { set, pushed, buffer_offset, embedded_samplers };
+  Way way = Way::set;
+  uint32_t index = 0;
+  VkPipelineLayout layout_handle = VK_NULL_HANDLE;
+  const PipelineLayout* layout = nullptr;
+  uint64_t value = 0;  ///< The set's handle, or the offset in its descriptor buffer.
+  uint32_t buffer = 0;
+  std::span<const uint32_t> dynamic_offsets;
+};
+
+struct PushedConstants {
+  VkPipelineLayout layout;
+  VkShaderStageFlags stages;
+  uint32_t offset;
+  uint32_t size;
+  const void* values;
+};
+
 /// What is known of an execution when it is submitted.
 struct ExecutionFacts {
   bool has_results = false;  ///< Whether anything of this submission is to be read back.
@@ -33,7 +53,9 @@ struct ReadbackTarget {
   uint64_t tag;
   bool is_postponed;  ///< Its commands will run together with those of other submissions.
 
-  step::Place word(uint64_t index) const { return {start.buffer, start.offset + index * sizeof(uint64_t)}; }
+  step::Place word(uint64_t index) const {
+    return {start.buffer, start.offset + index * sizeof(uint64_t), start.buffer_serial};
+  }
   /// Copies from memory of the recording's own, which a transfer wrote and its next execution will overwrite.
   void copy_scratch(step::Place from, VkDeviceSize bytes, uint64_t to_word, InjectedCommands& commands) const {
     commands.add(Phase::before_copies, step::Barrier{from, bytes, step::kTransferWrite, step::kTransferRead});
@@ -46,6 +68,7 @@ struct ReadbackTarget {
 inline void copy_timestamps(const Queries& queries, const ReadbackTarget& target, bool waits_are_slow,
                             InjectedCommands& commands) {
   constexpr uint32_t kWaitsWorthABarrier = 12;
+  if (queries.results() == 0) return;
   if (!waits_are_slow || (queries.results() <= kWaitsWorthABarrier && !target.is_postponed))
     return queries.copy(commands, target.start);
   std::fill_n(target.mapped, queries.results(), Results::kUnwritten);
@@ -73,11 +96,19 @@ class Measurement {
   virtual void before_work(CommandContext&, WorkItem&) {}
   virtual void after_work(CommandContext&, const WorkItem&) {}
   virtual void on_barrier(CommandContext&, VkPipelineStageFlags2 /*waits_for*/) {}
+  /// Returns the compute pipeline that the driver is to get in place of the program's.
+  virtual VkPipeline on_bind_compute(CommandContext&, VkPipeline pipeline) { return pipeline; }
+  virtual void on_bind_compute_shader(CommandContext&) {}
+  virtual void on_bind_descriptor_buffers(CommandContext&) {}
+  /// These two come only while the recording keeps details.
+  virtual void on_bind_compute_set(CommandContext&, const SetBinding&) {}
+  virtual void on_push_constants(CommandContext&, const PushedConstants&) {}
   /// `needs_enclosing` says that they have work which only timestamps around them can time.
   virtual void before_secondaries(CommandContext&, bool /*needs_enclosing*/) {}
   virtual void on_secondary(CommandContext&, const Recording&) {}
   virtual void after_secondaries(CommandContext&) {}
-  virtual void end(CommandContext&) {}
+  /// An exception has cut a hook short, and the program's command will still reach the driver.
+  virtual void on_failure(CommandContext&) noexcept {}
 
   // At each submission, on the submitting thread. Two queues may run one recording at once.
   /// Says how many words of results this execution will have.
@@ -103,7 +134,19 @@ class Instrument {
   /// Asks for the features and extensions that it needs, before the device is made.
   virtual void request(DeviceRequest&) {}
   /// The device exists, and the program does not have it yet.
-  virtual void start(DeviceState&) {}
+  virtual void start(DeviceState&, trace::Device& /*record*/) {}
+  /// Frees memory that a burst of work has left unused. Any submitting thread may call it.
+  virtual void trim() {}
+  /// The device is idle, and about to go. Its Vulkan objects must be destroyed now.
+  virtual void stop() {}
+
+  // On any of the program's threads, just after the driver has made the object, or just before it destroys one.
+  virtual void on_created(VkShaderModule, const VkShaderModuleCreateInfo&) {}
+  virtual void on_created(VkPipelineLayout, const VkPipelineLayoutCreateInfo&) {}
+  virtual void on_created(VkPipeline, const VkComputePipelineCreateInfo&) {}
+  virtual void on_created(VkShaderEXT, const VkShaderCreateInfoEXT&) {}
+  virtual void on_destroyed(VkObjectType, uint64_t /*handle*/) {}
+
   /// A command buffer begins. Many threads may call this at once. Null leaves this recording alone.
   virtual std::unique_ptr<Measurement> begin(CommandContext&) = 0;
 };

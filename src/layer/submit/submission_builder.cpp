@@ -131,8 +131,7 @@ void SubmissionBuilder::build(bool signals) {
   claim_memory(plan);
 
   // Those who look for a fault need each submission's own result, and a later submission may not overwrite this one's.
-  const bool admitted =
-      queue_.postponed.admits(signals || !host_signals.empty(), submission->submit_ns) && !getenv("WR_NO_POSTPONE");
+  const bool admitted = queue_.postponed.admits(signals || !host_signals.empty(), submission->submit_ns);
   const bool diagnoses = settings.validates() || settings.breadcrumbs || settings.indirect || !settings.dump.empty();
   const bool is_small = submission->layout.words * kWord <= HostMemory::kLargestKept;
   const bool postpone = admitted && flight.slice && runs_once_ && !diagnoses && is_small;
@@ -158,7 +157,7 @@ void SubmissionBuilder::claim_memory(const SubmitPlan& plan) {
   first_own_stamp_ = layout.reserve(own_stamps);
   if (layout.words == 1 || plan.points.empty()) return;
   // The slice, and the host's copy of it.
-  if (!flight.results->charge.try_add(Need::totals, 2 * layout.words * kWord)) {
+  if (layout.words > UINT32_MAX || !flight.results->charge.try_add(Need::totals, 2 * layout.words * kWord)) {
     submission->untimed = Unavailable::budget;
     return;
   }
@@ -179,11 +178,12 @@ void SubmissionBuilder::claim_memory(const SubmitPlan& plan) {
 void SubmissionBuilder::inject(const SubmitPlan& plan, bool may_postpone, bool must_carry) {
   const OwnCalls own;
   if (device_.short_of_commands) device_.short_of_commands = !queue_.commands.can_record();
-  // Behind a wait for a semaphore, the earlier results could be held up for any time.
-  const bool carry_last = must_carry && flight.slice && std::ranges::none_of(infos_, &SubmitInfoFacts::waits);
+  // The earlier results may not come behind a wait, nor behind a signal that the program could act on.
+  const bool carry_last = must_carry && flight.slice && infos_.size() == 1 && !infos_[0].waits && host_signals.empty();
   if (!record_points(plan, may_postpone, carry_last)) {
     // A copy would wait for ever for a timestamp that a missing command buffer was to write. The program's command
     // buffers already hold timestamps, though, and those still need their resets.
+    ++capture_.counters.lost_readbacks;
     queue_.reclaim(flight);
     queue_.recycle();
     flight.slice.reset();
@@ -278,13 +278,10 @@ InjectedCommands SubmissionBuilder::readback_at(const InjectionPoint& point, boo
   if (flight.own_stamps)
     copy_timestamps(*flight.own_stamps, target_at(first_own_stamp_, 0), device_.has_slow_query_waits(queue_.family),
                     commands);
-  constexpr step::Access kHostRead{VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_READ_BIT};
-  constexpr step::Access kMarkerAndHost{step::kTransferWrite.stages | kHostRead.stages,
-                                        step::kTransferWrite.kinds | kHostRead.kinds};
-  commands.add(Phase::before_marker,
-               step::Barrier{place_of(0), flight.slice->size, step::kTransferWrite, kMarkerAndHost});
+  commands.add(Phase::before_marker, step::Barrier{place_of(0), flight.slice->size, step::kTransferWrite,
+                                                   step::kTransferWrite | step::kHostRead});
   commands.add(Phase::marker, step::Fill{place_of(0), sizeof(uint32_t), 1});
-  commands.add(Phase::after_marker, step::Barrier{place_of(0), kWord, step::kTransferWrite, kHostRead});
+  commands.add(Phase::after_marker, step::Barrier{place_of(0), kWord, step::kTransferWrite, step::kHostRead});
   return commands;
 }
 

@@ -8,6 +8,7 @@
 
 #include "layer/events/events.hpp"
 #include "layer/record/descriptor_tables.hpp"
+#include "layer/worker/intervals.hpp"
 #include "layer/worker/stale_nodes.hpp"
 #include "trace/writer.hpp"
 
@@ -46,6 +47,7 @@ class Catalog {
     Device* device = nullptr;
     uint32_t index = trace::kNone;
     uint64_t busy_until_ns = 0;
+    std::optional<TickRange> last_ticks;
     OpenLabels labels;
   };
 

@@ -65,6 +65,7 @@ void IntervalAssigner::open_frame_scope() {
 
 uint64_t IntervalAssigner::write(Item& item) {
   begin_part();
+  if (item.site.untimed != Unavailable::none) item.site.unclocked = Unavailable::not_requested;
   const uint64_t id = writer_.add_item(item.site, item.state);
   trace::Checkpoint& totals = writer_.ledger().totals();
   totals.losses.details += item.lost_details ? 1 : 0;
@@ -148,9 +149,10 @@ trace::Site IntervalAssigner::batch_site() const {
   return batch;
 }
 
-void IntervalAssigner::write_members(uint64_t end_word) {
+void IntervalAssigner::write_members(TimePoint end) {
   begin_part();
-  if (members_.size() == 1 && !has_unlisted_) {
+  const bool is_alone = members_.size() == 1 && !has_unlisted_;
+  if (is_alone) {
     members_[0].site.untimed = Unavailable::none;
   } else {
     writer_.add_item(batch_site(), 0);
@@ -165,13 +167,13 @@ void IntervalAssigner::write_members(uint64_t end_word) {
     }
   }
   for (Item& member : members_) write(member);
-  pending_.intervals.push_back({*open_stamp_, end_word});
+  pending_.intervals.push_back({*open_stamp_, end, is_alone ? members_[0].span_word : 0});
   members_.clear();
 }
 
-void IntervalAssigner::stamp(uint64_t word) {
-  if (open_stamp_ && (!members_.empty() || has_unlisted_)) write_members(word);
-  open_stamp_ = word;
+void IntervalAssigner::stamp(TimePoint point) {
+  if (open_stamp_ && (!members_.empty() || has_unlisted_)) write_members(point);
+  open_stamp_ = point;
   has_unlisted_ = false;
   why_no_interval_ = Unavailable::none;
   settle();

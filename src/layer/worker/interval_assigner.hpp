@@ -17,7 +17,8 @@ class IntervalAssigner {
     bool lost_details = false;
     uint64_t selectors = 0;
     std::vector<uint64_t> messages;  ///< Keys, for the MessageTable.
-    uint64_t* id = nullptr;          ///< Where to put its id, if a measurement needs that.
+    uint32_t span_word = 0;
+    uint64_t* id = nullptr;  ///< Where to put its id, if a measurement needs that.
   };
 
   /// `between_parts` may flush the writer.
@@ -28,7 +29,8 @@ class IntervalAssigner {
   std::span<uint64_t> add_decoded(const Execution& execution, const Execution& primary);
   void add(Item item);
   void add_unlisted(const trace::WorkCounts& work);
-  void stamp(uint64_t word);
+  void stamp(TimePoint point);
+  bool has_open_interval() const { return open_stamp_.has_value(); }
   /// No interval reaches across this point.
   void cut();
   void open_frame_scope();
@@ -45,7 +47,7 @@ class IntervalAssigner {
   void settle();
   uint64_t write(Item& item);
   void write_untimed(Item& item);
-  void write_members(uint64_t end_word);
+  void write_members(TimePoint end);
   trace::Site batch_site() const;
 
   trace::Writer& writer_;
@@ -61,7 +63,7 @@ class IntervalAssigner {
   uint32_t deferred_frames_ = 0;
   std::optional<uint64_t> part_;
 
-  std::optional<uint64_t> open_stamp_;
+  std::optional<TimePoint> open_stamp_;
   Unavailable why_no_interval_ = Unavailable::none;
   std::vector<Item> members_;
   bool has_unlisted_ = false;

@@ -64,11 +64,24 @@ class LogInterpreter::Run {
   void apply(const op::Indirect& op) { indirect_ = op.source; }
   void apply(const op::Message& op) { messages_.push_back(op.key); }
 
+  const Reservation& reservation(uint32_t measurement) const {
+    return interpreter_.submission_.layout.reservations[execution_.first_reservation + measurement];
+  }
+  bool has_times() const { return interpreter_.submission_.untimed == Unavailable::none; }
+
   void apply(const op::Stamp& op) {
-    const Submission& submission = interpreter_.submission_;
-    if (submission.untimed != Unavailable::none) return;
-    interpreter_.assigner_.stamp(
-        submission.layout.reservations[execution_.first_reservation + op.measurement].first_word + op.word);
+    if (has_times())
+      interpreter_.assigner_.stamp({static_cast<uint32_t>(reservation(op.measurement).first_word + op.word)});
+  }
+  void apply(const op::Unclocked& op) { unclocked_ = op.why; }
+  void apply(const op::Span& op) {
+    if (!has_times()) return;
+    const Reservation& words = reservation(op.measurement);
+    unclocked_ = Unavailable::none;
+    span_word_ = static_cast<uint32_t>(words.first_word + words.tag + 2 * uint64_t{op.index});
+    span_ends_interval_ = !op.is_between_stamps;
+    if (span_ends_interval_ && (op.opens_interval || !interpreter_.assigner_.has_open_interval()))
+      interpreter_.assigner_.stamp({span_word_, true});
   }
 
   void apply(const op::Execute& op) {
@@ -102,7 +115,10 @@ class LogInterpreter::Run {
     if (!work_ids_.empty()) item.id = &work_ids_[work_++];
     base_ = {};
     indirect_.reset();
+    item.site.unclocked = std::exchange(unclocked_, Unavailable::not_requested);
+    const uint32_t span_word = item.span_word = std::exchange(span_word_, 0);
     interpreter_.assigner_.add(std::move(item));
+    if (span_word != 0 && span_ends_interval_) interpreter_.assigner_.stamp({span_word + 1, true});
   }
 
   IntervalAssigner::Item identify(const op::Work& op, const Catalog::Pipeline* pipeline) {
@@ -160,6 +176,9 @@ class LogInterpreter::Run {
   std::array<uint32_t, 3> base_{};
   std::optional<trace::IndirectSource> indirect_;
   std::vector<uint64_t> messages_;
+  Unavailable unclocked_ = Unavailable::not_requested;
+  uint32_t span_word_ = 0;
+  bool span_ends_interval_ = false;
 };
 
 std::span<uint64_t> LogInterpreter::work_ids_of(const Execution& execution, const Execution& primary) {
@@ -174,11 +193,11 @@ void LogInterpreter::run() {
     const Execution& primary = submission_.executions[next_execution_];
     if (primary.cuts_interval) assigner_.cut();
     const bool timed = submission_.untimed == Unavailable::none;
-    if (timed && primary.stamp_before) assigner_.stamp(*primary.stamp_before);
+    if (timed && primary.stamp_before) assigner_.stamp({static_cast<uint32_t>(*primary.stamp_before)});
     path_.reset(primary.labels, assigner_.frame());
     scopes_.clear();
     Run(*this, primary, {}).run();
-    if (timed && primary.stamp_after) assigner_.stamp(*primary.stamp_after);
+    if (timed && primary.stamp_after) assigner_.stamp({static_cast<uint32_t>(*primary.stamp_after)});
   }
 }
 

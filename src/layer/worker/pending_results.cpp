@@ -5,27 +5,6 @@
 namespace wr::layer {
 namespace {
 
-/// Counts modulo 2^validBits.
-class Ticks {
- public:
-  explicit Ticks(uint32_t bits) : mask_(bits >= 64 ? UINT64_MAX : (uint64_t{1} << bits) - 1) {}
-
-  /// Negative if `to` is the earlier one.
-  int64_t from_to(uint64_t from, uint64_t to) const {
-    const uint64_t forward = (to - from) & mask_;
-    return static_cast<int64_t>(mask_ - forward < mask_ / 64 ? forward | ~mask_ : forward);
-  }
-
-  /// The host's clock says how often the counter has wrapped since the anchor.
-  double since(uint64_t anchor, uint64_t ticks, double expected) const {
-    const uint64_t earliest = static_cast<uint64_t>(static_cast<int64_t>(expected)) - mask_ / 8;
-    return static_cast<double>(static_cast<int64_t>(earliest + ((ticks - anchor - earliest) & mask_)));
-  }
-
- private:
-  uint64_t mask_;
-};
-
 std::optional<trace::Progress> progress_of(const PendingSubmission& submission) {
   const std::vector<uint32_t> crumbs = submission.results->breadcrumbs();
   if (crumbs.empty()) return std::nullopt;
@@ -59,7 +38,7 @@ void call_measurements(const PendingSubmission& submission, Unavailable missing,
 }  // namespace
 
 void PendingResults::add(Catalog::Queue& queue, PendingSubmission submission) {
-  submission.charge.add(sizeof submission + submission.intervals.capacity() * sizeof(PendingSubmission::Stamps) +
+  submission.charge.add(sizeof submission + submission.intervals.capacity() * sizeof(TimedWork) +
                         submission.reservations.capacity() * sizeof(Reservation));
   call_measurements(submission, Unavailable::unfinished, {}, &Measurement::on_listed, writer_);
   queues_[&queue].push_back(std::move(submission));
@@ -115,30 +94,19 @@ void PendingResults::write(Catalog::Queue& queue, PendingSubmission& submission,
 }
 
 void PendingResults::write_part(Catalog::Queue& queue, const PendingSubmission& submission, uint64_t serial,
-                                std::span<const PendingSubmission::Stamps> stamps) {
+                                std::span<const TimedWork> stamps) {
   if (stamps.empty()) return writer_.add_result(serial, Unavailable::none, submission.submit_ns, {});
-  const std::span<const uint64_t> words = submission.results->words();
   const Ticks ticks(queue.record.timestamp_valid_bits);
   Catalog::Device& clock = *queue.device;
-  const uint64_t origin = words[stamps.front().begin];
-
-  intervals_.clear();
-  uint64_t now = origin;
-  for (const auto& [begin, end] : stamps) {
-    const int64_t to_begin = ticks.from_to(now, words[begin]);
-    const auto gap = static_cast<uint64_t>(std::max<int64_t>(to_begin, 0));
-    const int64_t to_end = ticks.from_to(now + gap, words[end]);
-    const auto length = static_cast<uint64_t>(std::max<int64_t>(to_end, 0));
-    // Stamps can land a little out of order, but a larger step back means that the clock can't be trusted.
-    constexpr double kMostDisorderNs = 500;
-    if (words[begin] == Results::kUnwritten || words[end] == Results::kUnwritten ||
-        static_cast<double>(std::min(to_begin, to_end)) * clock.period < -kMostDisorderNs ||
-        static_cast<double>(std::max(gap, length)) * clock.period >= static_cast<double>(trace::kMaxIntervalNs)) {
-      return writer_.add_result(serial, Unavailable::bad_timestamps, submission.submit_ns, {});
-    }
-    intervals_.push_back({gap, length});
-    now += gap + length;
-  }
+  if (!find_intervals(stamps, submission.results->words(), ticks, clock.period, queue.last_ticks, intervals_))
+    return writer_.add_result(serial, Unavailable::bad_timestamps, submission.submit_ns, {});
+  for (uint64_t i = 0; i < intervals_.wrapped; ++i) writer_.ledger().count_unclocked(Unavailable::clock_wrapped);
+  if (!intervals_.ticks)
+    return writer_.add_result(serial, Unavailable::none, std::max(submission.submit_ns, queue.busy_until_ns),
+                              intervals_.list);
+  queue.last_ticks = intervals_.ticks;
+  const uint64_t origin = intervals_.origin;
+  const uint64_t now = intervals_.ticks->end;
 
   // Without calibration, the device's first work is placed at its submission.
   if (!clock.anchor) clock.anchor = {origin, submission.submit_ns};
@@ -152,7 +120,7 @@ void PendingResults::write_part(Catalog::Queue& queue, const PendingSubmission& 
   // Readers round each gap and interval, by at most a nanosecond together.
   const size_t rounding = clock.period == 1 ? 0 : stamps.size();
   queue.busy_until_ns = origin_ns + static_cast<uint64_t>(static_cast<double>(now - origin) * clock.period) + rounding;
-  writer_.add_result(serial, Unavailable::none, origin_ns, intervals_);
+  writer_.add_result(serial, Unavailable::none, origin_ns, intervals_.list);
 }
 
 std::vector<trace::Progress> PendingResults::progress() const {

@@ -11,11 +11,6 @@ namespace wr::layer {
 
 /// A listed submission, and how to read its results when they come.
 struct PendingSubmission {
-  /// Words of those results.
-  struct Stamps {
-    uint64_t begin = 0;
-    uint64_t end = 0;
-  };
   struct Part {
     uint64_t serial = 0;
     size_t intervals_end = 0;
@@ -32,7 +27,7 @@ struct PendingSubmission {
   uint64_t submit_ns = 0;
   Unavailable untimed = Unavailable::none;
   std::shared_ptr<Results> results;
-  std::vector<Stamps> intervals;
+  std::vector<TimedWork> intervals;
   std::vector<Part> parts;
   std::vector<Decoded> decoded;
   std::vector<Reservation> reservations;
@@ -54,12 +49,12 @@ class PendingResults {
  private:
   void write(Catalog::Queue& queue, PendingSubmission& submission, Unavailable outcome);
   void write_part(Catalog::Queue& queue, const PendingSubmission& submission, uint64_t serial,
-                  std::span<const PendingSubmission::Stamps> stamps);
+                  std::span<const TimedWork> stamps);
 
   trace::Writer& writer_;
   std::map<Catalog::Queue*, std::deque<PendingSubmission>> queues_;
   std::vector<trace::Progress> lost_progress_;
-  std::vector<trace::Interval> intervals_;
+  Intervals intervals_;
 };
 
 }  // namespace wr::layer
