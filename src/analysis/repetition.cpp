@@ -102,8 +102,10 @@ class CandidateRanking {
     std::ranges::stable_sort(fit, {}, [](const BoundaryCandidate& one) {
       return std::tuple(-one.equal_share, -std::ssize(one.starts), one.trails, one.starts.front(), one.naming);
     });
-    const auto repeated = std::ranges::unique(fit, {}, &BoundaryCandidate::starts);
-    fit.erase(repeated.begin(), repeated.end());
+    const auto same_starts = [](const BoundaryCandidate& a, const BoundaryCandidate& b) {
+      return a.starts == b.starts;
+    };
+    fit.erase(std::unique(fit.begin(), fit.end(), same_starts), fit.end());
     return fit;
   }
 

@@ -62,7 +62,7 @@ Writer::Writer(Sink sink, Program program, size_t table_bytes)
     : reduction_(std::min(kMostReduction, std::bit_ceil((kFullTableBytes + table_bytes - 1) / table_bytes))),
       chunks_(std::move(sink)),
       blobs_(chunks_, reduction_),
-      ledger_(program.settings) {
+      running_totals_(program.settings) {
   definitions_.program.push_back(std::move(program));
   flush(0);
 }
@@ -115,7 +115,7 @@ uint64_t Writer::begin_part(const Part& part) {
   const uint64_t serial = work_.first_part + work_.parts.size();
   work_.parts.push_back(part);
   cover_frame(part.frame);
-  ledger_.open_part(serial, part);
+  running_totals_.open_part(serial, part);
   return serial;
 }
 
@@ -124,19 +124,19 @@ uint64_t Writer::add_item(const Site& site, BlobId state) {
   put_varint(states_, zigzag(state - last_state_));
   last_state_ = state;
   ++work_.parts.back().items;
-  ledger_.add_item(site);
-  return ledger_.totals().work_ids - 1;
+  running_totals_.add_item(site);
+  return running_totals_.totals().work_ids - 1;
 }
 
 void Writer::add_unlisted(const WorkCounts& work) {
   for (const uint64_t count : work) work_.parts.back().unlisted += count;
-  ledger_.add_unlisted(work);
+  running_totals_.add_unlisted(work);
 }
 
 void Writer::end_frame(const FrameEnd& end) {
   work_.frame_ends.push_back(end);
   cover_frame(end.frame);
-  ledger_.end_frame(end);
+  running_totals_.end_frame(end);
 }
 
 void Writer::add_result(uint64_t part, Unavailable lost, uint64_t origin_ns, std::span<const Interval> intervals) {
@@ -148,7 +148,7 @@ void Writer::add_result(uint64_t part, Unavailable lost, uint64_t origin_ns, std
     if (has_spans) put_varint(times_.span_column, interval.span ? *interval.span + 1 : 0);
     if (interval.span) {
       put_varint(times_.span_column, zigzag(static_cast<uint64_t>(interval.span_offset)));
-      ++ledger_.totals().instrumentation.clocked;
+      ++running_totals_.totals().instrumentation.clocked;
     }
     put_varint(times_.interval_column, interval.length);
     put_varint(times_.gap_column, interval.gap);
@@ -157,7 +157,7 @@ void Writer::add_result(uint64_t part, Unavailable lost, uint64_t origin_ns, std
                             static_cast<uint32_t>(times_.interval_column.size() - intervals_before),
                             static_cast<uint32_t>(times_.gap_column.size() - gaps_before),
                             static_cast<uint32_t>(times_.span_column.size() - spans_before)});
-  ledger_.close_part(part, lost);
+  running_totals_.close_part(part, lost);
 }
 
 void Writer::add_readback(Readback readback) {
@@ -187,7 +187,7 @@ bool Writer::full() const {
 
 void Writer::flush_work() {
   if (!work_frames_) return;
-  const Keys ids{first_work_, ledger_.totals().work_ids};
+  const Keys ids{first_work_, running_totals_.totals().work_ids};
   if (!states_.empty()) chunks_.write(ChunkKind::states, states_, ids, *work_frames_);
   chunks_.write(ChunkKind::work, encode(work_), ids, *work_frames_);
   work_ = {.first_part = work_.first_part + work_.parts.size()};
@@ -234,11 +234,11 @@ void Writer::flush(uint64_t host_ns) {
   flush_results();
   loose_bytes_ = 0;
   ++flushes_;
-  chunks_.write(ChunkKind::checkpoint, encode(ledger_.checkpoint(host_ns)));
+  chunks_.write(ChunkKind::checkpoint, encode(running_totals_.checkpoint(host_ns)));
 }
 
 void Writer::close(uint64_t host_ns) {
-  ledger_.totals().clean_end = true;
+  running_totals_.totals().clean_end = true;
   flush(host_ns);
   chunks_.finish();
 }

@@ -7,7 +7,7 @@
 #include "trace/blob_store.hpp"
 #include "trace/definitions.hpp"
 #include "trace/findings.hpp"
-#include "trace/ledger.hpp"
+#include "trace/running_totals.hpp"
 
 namespace wr::trace {
 
@@ -35,7 +35,7 @@ class Writer {
   void add_device_loss(DeviceLoss loss) { definitions_.device_losses.push_back(std::move(loss)); }
   void add_leaked_label(uint64_t serial) { definitions_.leaked_labels.push_back(serial); }
   BlobStore& blobs() { return blobs_; }
-  Ledger& ledger() { return ledger_; }
+  RunningTotals& running_totals() { return running_totals_; }
 
   // These indices last until the next flush, which may come only between parts.
   uint32_t string(std::string_view text);
@@ -76,7 +76,7 @@ class Writer {
   const size_t reduction_;  ///< By which the tables are smaller than full.
   ChunkWriter chunks_;
   BlobStore blobs_;
-  Ledger ledger_;
+  RunningTotals running_totals_;
 
   Definitions definitions_;
   uint32_t devices_ = 0;

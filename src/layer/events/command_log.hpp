@@ -10,7 +10,7 @@
 
 #include "layer/events/descriptor_writes.hpp"
 #include "layer/events/labels.hpp"
-#include "trace/ledger.hpp"
+#include "trace/running_totals.hpp"
 
 namespace wr::layer {
 

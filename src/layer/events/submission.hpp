@@ -1,14 +1,14 @@
 #pragma once
 
-// One submit call, with all that the worker needs to list its work. The submitting thread fills it in and hands it over.
-// It shares in owning the recordings that ran and their results.
+// One submit call, with all that the worker needs to list its work. The submitting thread fills it in and hands it
+// over. It shares in owning the recordings that ran and their results.
 
 #include <optional>
 
+#include "layer/base/object_id.hpp"
 #include "layer/events/labels.hpp"
 #include "layer/events/results.hpp"
-#include "layer/base/object_id.hpp"
-#include "trace/ledger.hpp"
+#include "trace/running_totals.hpp"
 
 namespace wr::layer {
 
@@ -54,7 +54,7 @@ struct Execution {
 
   // For a primary.
   OpenLabels labels;
-  bool cuts_interval = false;  ///< No interval from the command buffers before may go on into it.
+  bool cuts_interval = false;            ///< No interval from the command buffers before may go on into it.
   std::optional<uint64_t> stamp_before;  ///< The words of timestamps in the layer's own command buffers.
   std::optional<uint64_t> stamp_after;
 };

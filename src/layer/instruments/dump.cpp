@@ -84,7 +84,7 @@ class Dumps : public Measurement {
     for (const Dispatch& dispatch : dispatches_) {
       if (results.work_ids[dispatch.work] == ResultView::kUnlisted) continue;
       for (uint64_t bits = dispatch.patterns & results.tag; bits != 0; bits &= bits - 1)
-        ++writer.ledger().totals().instrumentation.dump_matches[static_cast<size_t>(std::countr_zero(bits))];
+        ++writer.running_totals().totals().instrumentation.dump_matches[static_cast<size_t>(std::countr_zero(bits))];
     }
   }
 

@@ -116,7 +116,7 @@ void CaptureWriter::step(bool hurry) {
 
 void CaptureWriter::gather_totals() {
   Counters& counters = capture_.counters;
-  trace::Checkpoint& totals = writer_.ledger().totals();
+  trace::Checkpoint& totals = writer_.running_totals().totals();
   trace::Instrumentation& instrumentation = totals.instrumentation;
   instrumentation.timestamps_written = counters.timestamps_written;
   instrumentation.statistics_queries = counters.statistics_queries;
@@ -140,7 +140,7 @@ void CaptureWriter::flush(bool last) {
   note_change();
   gather_totals();
   last ? writer_.close(capture_.events.now_ns()) : writer_.flush(capture_.events.now_ns());
-  const trace::Counts& counts = writer_.ledger().totals().counts;
+  const trace::Counts& counts = writer_.running_totals().totals().counts;
   sink_.reach(counts.submissions, counts.dispatches + counts.draws + counts.traces + counts.transfers + counts.passes);
   unflushed_since_ns_.reset();
 }

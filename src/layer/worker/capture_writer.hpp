@@ -31,7 +31,7 @@ class CaptureWriter {
   }
   void apply(trace::FrameEnd& end) { writer_.end_frame(end); }
   void apply(trace::HostSpan& span) { writer_.add_host_span(span); }
-  void apply(event::Gap& gap) { writer_.ledger().add_gap(gap.frames, gap.submissions, gap.work); }
+  void apply(event::Gap& gap) { writer_.running_totals().add_gap(gap.frames, gap.submissions, gap.work); }
   void apply(std::unique_ptr<event::Message>& message) { messages_.add(*message); }
   void apply(event::DescriptorsLost& lost) { capture_.counters.lost_objects += catalog_.lose_descriptors(lost); }
   void apply(event::Submitted& event);

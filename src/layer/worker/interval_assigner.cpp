@@ -67,7 +67,7 @@ uint64_t IntervalAssigner::write(Item& item) {
   begin_part();
   if (item.site.untimed != Unavailable::none) item.site.unclocked = Unavailable::not_requested;
   const uint64_t id = writer_.add_item(item.site, item.state);
-  trace::Checkpoint& totals = writer_.ledger().totals();
+  trace::Checkpoint& totals = writer_.running_totals().totals();
   totals.losses.details += item.lost_details ? 1 : 0;
   for (uint64_t bits = item.selectors; bits != 0; bits &= bits - 1) {
     ++totals.instrumentation.selector_matches[static_cast<size_t>(std::countr_zero(bits))];
@@ -97,7 +97,7 @@ std::span<uint64_t> IntervalAssigner::add_decoded(const Execution& execution, co
 void IntervalAssigner::add(Item item) {
   frame_has_shaders_ |= runs_shaders(item.site.kind);
   if (!recorded()) {
-    ++writer_.ledger().totals().instrumentation.work_outside_frames;
+    ++writer_.running_totals().totals().instrumentation.work_outside_frames;
     open_stamp_.reset();
     return;
   }
@@ -122,7 +122,7 @@ void IntervalAssigner::add(Item item) {
 void IntervalAssigner::add_unlisted(const trace::WorkCounts& work) {
   if (total_of(work) == 0) return;
   if (!recorded()) {
-    writer_.ledger().totals().instrumentation.work_outside_frames += total_of(work);
+    writer_.running_totals().totals().instrumentation.work_outside_frames += total_of(work);
     open_stamp_.reset();
     return;
   }

@@ -100,7 +100,8 @@ void PendingResults::write_part(Catalog::Queue& queue, const PendingSubmission& 
   Catalog::Device& clock = *queue.device;
   if (!find_intervals(stamps, submission.results->words(), ticks, clock.period, queue.last_ticks, intervals_))
     return writer_.add_result(serial, Unavailable::bad_timestamps, submission.submit_ns, {});
-  for (uint64_t i = 0; i < intervals_.wrapped; ++i) writer_.ledger().count_unclocked(Unavailable::clock_wrapped);
+  for (uint64_t i = 0; i < intervals_.wrapped; ++i)
+    writer_.running_totals().count_unclocked(Unavailable::clock_wrapped);
   if (!intervals_.ticks)
     return writer_.add_result(serial, Unavailable::none, std::max(submission.submit_ns, queue.busy_until_ns),
                               intervals_.list);

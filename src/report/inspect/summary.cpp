@@ -9,6 +9,7 @@
 #include "report/inspect/unfinished.hpp"
 #include "report/instrumentation.hpp"
 #include "report/range/range_document.hpp"
+#include "report/range/range_table.hpp"
 #include "report/text.hpp"
 #include "report/vulkan_names.hpp"
 #include "trace/error.hpp"
@@ -222,32 +223,33 @@ void show_costliest(Report& report, const Capture& capture) {
   const analysis::Range range = builder.finish();
   List rows;
   size_t unshown = 0;
-  for (const analysis::Group& group : range.groups) {
-    if (!group.statistics) continue;
+  for (const analysis::Group* group : groups_for_people(range)) {
+    if (!group->statistics) continue;
     if (rows.size() == kCostliestRows) {
       ++unshown;
     } else {
-      rows.emplace_back(group_object(range, group));
+      rows.emplace_back(group_object(range, *group));
     }
   }
   if (rows.empty()) return;
   rows.emplace_back(group_object(range, range.total)
                         .set("name", unshown > 0 ? fmt::format("total, with {} more", unshown) : "total")
-                        .set("share", nullptr));
+                        .set("share", nullptr)
+                        .set("median_share", nullptr));
   const auto tone = [](const Value& row) { return row["kind"].text() == "total" ? Tone::strong : Tone::plain; };
   const auto span = [](const Value& row) { return row["span_median_ns"].is_null() ? Value() : row["span_median_ns"]; };
   const auto frames = [all = range.frames.counted()](const Value& row) {
     return row["frames"].number() == static_cast<double>(all) ? Value() : row["frames"];
   };
-  report.sections.push_back(
-      {.title = "GPU time per frame, over " + counted(range.frames.counted(), "frame"),
-       .columns = {{.title = "pipeline or command", .field = "name", .tone = tone},
-                   {.title = "median", .field = "median_ns", .unit = Unit::duration, .tone = tone},
-                   {.title = "span", .unit = Unit::duration, .value = span},
-                   {"calls", "calls_per_frame", Unit::count},
-                   {.title = "in frames", .unit = Unit::count, .value = frames},
-                   {"share", "share", Unit::share}},
-       .rows = std::move(rows)});
+  report.sections.push_back({.title = "GPU time per frame, over " + counted(range.frames.counted(), "frame"),
+                             .columns = {{.title = "pipeline or command", .field = "name", .tone = tone},
+                                         leading_time_column(range),
+                                         {.title = "span", .unit = Unit::duration, .value = span},
+                                         {"calls", "calls_per_frame", Unit::count},
+                                         {.title = "in frames", .unit = Unit::count, .value = frames},
+                                         leading_share_column(range)},
+                             .rows = std::move(rows)});
+  for (Note& note : notes_on_figures(range)) report.notes.push_back(std::move(note));
 }
 
 }  // namespace

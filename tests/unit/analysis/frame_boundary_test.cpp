@@ -107,7 +107,7 @@ TEST_CASE("what was lost or unfinished stays so in the new frames") {
   CaptureBuilder built;
   built.frame({{"a", 1}}).frame({{"a", 2}});
   SECTION("a lost submission may belong to either frame beside it") {
-    built.writer().ledger().add_gap({2, 2}, 1, {});
+    built.writer().running_totals().add_gap({2, 2}, 1, {});
     built.frame({{"a", 3}}).frame({{"a", 4}});
     CHECK(times_of(divided(built.build(), "pipeline:a")) == Times{1, -1, -1, 4});
   }

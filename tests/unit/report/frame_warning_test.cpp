@@ -51,7 +51,7 @@ TEST_CASE("a program's own frames are not given up for a pipeline of one scene")
     built.submit(frame < 30 ? std::vector<Work>{{"a", 1}} : std::vector<Work>{{"b", 1}, {"c", 1}, {"d", 1}});
     built.end_frame();
   }
-  built.writer().ledger().totals().instrumentation.boundaries = {{trace::Boundary::present, 60}};
+  built.writer().running_totals().totals().instrumentation.boundaries = {{trace::Boundary::present, 60}};
   CHECK_THAT(frame_warning_of(built), ContainsSubstring("a range of like ones with --frames"));
 }
 

@@ -36,7 +36,7 @@ TEST_CASE("an unmatched pattern is a warning with the nearest names, also after 
   CaptureBuilder builder(
       {.selectors = {{SelectorKind::scope, "blru"}, {SelectorKind::pipeline, "tone"}}, .dump = {"tnoe"}});
   builder.frame({{.pipeline = "a", .scope = "post/blur", .untimed = Unavailable::not_selected}, {"tone", us}});
-  builder.writer().ledger().totals().instrumentation.selector_matches = {0, 1};
+  builder.writer().running_totals().totals().instrumentation.selector_matches = {0, 1};
   const Capture capture = builder.build(false);
   const Report summary = summary_report(capture);
   CHECK(at(summary.document, "state") == "'recovered'");
@@ -51,7 +51,7 @@ TEST_CASE("every loss is a warning") {
   for (uint64_t Losses::*loss : {&Losses::details, &Losses::work, &Losses::submissions, &Losses::shaders,
                                  &Losses::messages, &Losses::objects, &Losses::host_spans, &Losses::internal_errors}) {
     CaptureBuilder builder;
-    builder.frame({{"a", us}}).writer().ledger().totals().losses.*loss = 7777;
+    builder.frame({{"a", us}}).writer().running_totals().totals().losses.*loss = 7777;
     CHECK_THAT(warnings_of(builder), ContainsSubstring("7,777"));
   }
   CaptureBuilder builder;
@@ -69,7 +69,7 @@ TEST_CASE("what the device or the program kept from being measured is said") {
                           .statistics = Unavailable::unsupported,
                           .validation_gaps = {"no GPU checks"}});
   builder.frame({{.pipeline = "a", .untimed = Unavailable::scope_known_late}});
-  Checkpoint& totals = builder.writer().ledger().totals();
+  Checkpoint& totals = builder.writer().running_totals().totals();
   totals.labels = {.leaked = 2, .leaked_names = {"token"}};
   totals.instrumentation.reusable_stamped = 5;
   const Capture capture = builder.build();
@@ -115,7 +115,7 @@ TEST_CASE("unfinished work is named, and breadcrumbs narrow it") {
                   .no_fault = Unavailable::none,
                   .fault = "page fault",
                   .addresses = {{2, 0xffff00000000f000, 4096}}};
-  if (breadcrumbs) builder.writer().ledger().totals().progress = {{1, 2}};
+  if (breadcrumbs) builder.writer().running_totals().totals().progress = {{1, 2}};
   builder.writer().add_device_loss(loss);
   const Capture capture = builder.build();
   const Report closing = closing_report(capture);
@@ -164,7 +164,7 @@ TEST_CASE("the message gate passes only a run that was wholly checked") {
   SECTION("clean") { CHECK(verdict(checked, Severity::info) == "'pass'"); }
   SECTION("no clean end") { CHECK(verdict(checked, Severity::error, false) == "'inconclusive'"); }
   SECTION("lost messages") {
-    checked.writer().ledger().totals().losses.messages = 1;
+    checked.writer().running_totals().totals().losses.messages = 1;
     CHECK(verdict(checked, Severity::error) == "'inconclusive'");
   }
   SECTION("not asked for, or not done") {

@@ -112,7 +112,7 @@ TEST_CASE("each frame has its times, or the reason why not") {
   builder.frame({{.pipeline = "a", .untimed = Unavailable::sampled_out}});
   builder.submit({{"a", us}}, {.unlisted = 4}).end_frame();
   builder.submit({{"a", us}}, {.lost = Unavailable::unfinished}).end_frame();
-  builder.writer().ledger().add_gap({4, 900}, 897, {897});
+  builder.writer().running_totals().add_gap({4, 900}, 897, {897});
   const Capture capture = builder.build();
   const Value frames = held(frames_report(capture).document["frames"]);
   CHECK(each(frames, "gpu_ns") == "20000 ?sampled_out ?budget ?unfinished ?budget");

@@ -11,9 +11,9 @@ namespace wr::trace {
 using WorkCounts = std::array<uint64_t, static_cast<size_t>(WorkKind::batch) + 1>;
 
 /// Keeps the running totals in step with what is written.
-class Ledger {
+class RunningTotals {
  public:
-  explicit Ledger(const Settings& settings);
+  explicit RunningTotals(const Settings& settings);
 
   Checkpoint& totals() { return totals_; }
 

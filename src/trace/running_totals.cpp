@@ -1,4 +1,4 @@
-#include "trace/ledger.hpp"
+#include "trace/running_totals.hpp"
 
 #include <algorithm>
 
@@ -16,33 +16,33 @@ Entry& entry_for(std::vector<Entry>& entries, Key Entry::*field, Key key) {
 
 }  // namespace
 
-Ledger::Ledger(const Settings& settings) {
+RunningTotals::RunningTotals(const Settings& settings) {
   totals_.first_frame = settings.frames.first;
   totals_.instrumentation.selector_matches.resize(settings.selectors.size());
   totals_.instrumentation.dump_matches.resize(settings.dump.size());
 }
 
-void Ledger::see_frame(uint64_t frame) {
+void RunningTotals::see_frame(uint64_t frame) {
   totals_.counts.frames = std::max(totals_.counts.frames, frame - totals_.first_frame + 1);
 }
 
-void Ledger::count_work(WorkKind kind, uint64_t count) {
+void RunningTotals::count_work(WorkKind kind, uint64_t count) {
   constexpr std::array kCounters{&Counts::dispatches, &Counts::draws,  &Counts::traces,
                                  &Counts::transfers,  &Counts::passes, &Counts::batches};
   totals_.counts.*kCounters[static_cast<size_t>(kind)] += count;
 }
 
-void Ledger::count_untimed(Unavailable reason, uint64_t count) {
+void RunningTotals::count_untimed(Unavailable reason, uint64_t count) {
   if (count == 0) return;
   entry_for(totals_.instrumentation.untimed, &ReasonCount::reason, reason).count += count;
   if (is_loss(reason)) totals_.losses.times += count;
 }
 
-void Ledger::count_unclocked(Unavailable reason) {
+void RunningTotals::count_unclocked(Unavailable reason) {
   ++entry_for(totals_.instrumentation.unclocked, &ReasonCount::reason, reason).count;
 }
 
-void Ledger::open_part(uint64_t serial, const Part& part) {
+void RunningTotals::open_part(uint64_t serial, const Part& part) {
   see_frame(part.frame);
   if (newest_submission_ != part.submission) ++totals_.counts.submissions;
   newest_submission_ = part.submission;
@@ -50,7 +50,7 @@ void Ledger::open_part(uint64_t serial, const Part& part) {
   ++frames_[part.frame].unfinished_parts;
 }
 
-void Ledger::add_item(const Site& site) {
+void RunningTotals::add_item(const Site& site) {
   ++totals_.work_ids;
   count_work(site.kind, 1);
   if (site.untimed == Unavailable::none) {
@@ -62,14 +62,14 @@ void Ledger::add_item(const Site& site) {
   }
 }
 
-void Ledger::add_unlisted(const WorkCounts& work) {
+void RunningTotals::add_unlisted(const WorkCounts& work) {
   for (size_t kind = 0; kind < work.size(); ++kind) {
     count_work(static_cast<WorkKind>(kind), work[kind]);
     totals_.losses.work += work[kind];
   }
 }
 
-void Ledger::add_gap(FrameRange frames, uint64_t submissions, const WorkCounts& work) {
+void RunningTotals::add_gap(FrameRange frames, uint64_t submissions, const WorkCounts& work) {
   see_frame(frames.last);
   add_unlisted(work);
   totals_.counts.submissions += submissions;
@@ -82,7 +82,7 @@ void Ledger::add_gap(FrameRange frames, uint64_t submissions, const WorkCounts& 
   }
 }
 
-void Ledger::close_part(uint64_t serial, Unavailable lost) {
+void RunningTotals::close_part(uint64_t serial, Unavailable lost) {
   const OpenPart part = parts_.extract(serial).mapped();
   if (lost == Unavailable::none) {
     totals_.counts.timed += part.awaited_times;
@@ -95,21 +95,21 @@ void Ledger::close_part(uint64_t serial, Unavailable lost) {
   settle_if_done(part.frame);
 }
 
-void Ledger::end_frame(const FrameEnd& end) {
+void RunningTotals::end_frame(const FrameEnd& end) {
   see_frame(end.frame);
   ++entry_for(totals_.instrumentation.boundaries, &BoundaryCount::boundary, end.boundary).frames;
   frames_[end.frame].ended = true;
   settle_if_done(end.frame);
 }
 
-void Ledger::settle_if_done(uint64_t frame) {
+void RunningTotals::settle_if_done(uint64_t frame) {
   const auto found = frames_.find(frame);
   if (!found->second.ended || found->second.unfinished_parts > 0) return;
   ++totals_.counts.settled_frames;
   frames_.erase(found);
 }
 
-const Checkpoint& Ledger::checkpoint(uint64_t host_ns) {
+const Checkpoint& RunningTotals::checkpoint(uint64_t host_ns) {
   totals_.host_ns = host_ns;
   const auto unfinished = std::ranges::find_if(frames_, [](const auto& at) { return at.second.unfinished_parts > 0; });
   totals_.first_unfinished_frame = unfinished == frames_.end() ? std::nullopt : std::optional(unfinished->first);
