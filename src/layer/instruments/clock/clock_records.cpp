@@ -5,8 +5,8 @@
 namespace wr::layer {
 namespace {
 
-constexpr uint32_t kSmallChunk = 8;
-constexpr uint32_t kLargeChunk = 64;
+constexpr uint32_t kSmallChunkPages = 8;
+constexpr uint32_t kLargeChunkPages = 64;
 constexpr uint64_t kBytesPerSet = 512;  // What drivers spend, about.
 
 }  // namespace
@@ -61,7 +61,7 @@ Measured<RecordChunk> ClockRecords::take(uint32_t family, bool large) {
     if (!charge.try_add(Need::clock_records, RecordBlock::kBytes + RecordBlock::kPages * kBytesPerSet))
       return Unavailable::budget;
     RecordBlock& block = blocks_.emplace_back();
-    const uint32_t size = large ? kLargeChunk : kSmallChunk;
+    const uint32_t size = large ? kLargeChunkPages : kSmallChunkPages;
     if (!allocate(block, size)) {
       free(block);
       blocks_.pop_back();
@@ -83,7 +83,7 @@ void ClockRecords::give_back(uint32_t family, std::span<const RecordChunk> chunk
   // Backwards, so that the next recording gets them in the same order and its injected commands can be reused.
   std::for_each(chunks.rbegin(), chunks.rend(), [&](const RecordChunk& chunk) {
     if (--chunk.block->chunks_in_use == 0) unused_bytes_ += chunk.block->charge.bytes();
-    free_[family][chunk.pages == kLargeChunk ? 1 : 0].push_back(chunk);
+    free_[family][chunk.pages == kLargeChunkPages ? 1 : 0].push_back(chunk);
   });
 }
 
