@@ -108,7 +108,7 @@ def frames(bench: Bench) -> None:
 
 
 def threads(bench: Bench) -> None:
-    """With --timing submit the layer keeps full state and adds no command of its own, so all that it adds is its own."""
+    """With --timing submit the layer keeps full state but records no command, so that row is its own cost."""
     def added(count: int, mode: str) -> Figures:
         alone, captured = (bench.load(way, 1000, "--writes", threads=count) for way in (Way(), Way(mode.split())))
         return {part: captured[part] - alone[part] for part in ("record_ns", "write_ns")}

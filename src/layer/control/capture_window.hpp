@@ -20,7 +20,9 @@ class CaptureWindow {
   /// The same, for a frame that another thread may end before the submission is numbered.
   bool may_record(uint64_t frame) const { return records(frame) || records(frame + 1); }
   bool is_over(uint64_t frame) const { return frame > frames_.last; }
-  bool samples(uint64_t frame) const { return frame < frames_.first || trace::is_sampled(frame - frames_.first, sample_); }
+  bool samples(uint64_t frame) const {
+    return frame < frames_.first || trace::is_sampled(frame - frames_.first, sample_);
+  }
 
   /// Whether a command buffer that is begun in this frame, for one submission, is to be instrumented.
   bool instruments(uint64_t frame) const {

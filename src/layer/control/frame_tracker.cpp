@@ -7,7 +7,9 @@ namespace wr::layer {
 using trace::Boundary;
 
 void FrameTracker::lose(FrameRange frames, uint64_t submissions, const trace::WorkCounts& work) {
-  events_.lose_work({{std::max(frames.first, settings_.frames.first), std::min(frames.last, settings_.frames.last)}, submissions, work});
+  events_.lose_work({{std::max(frames.first, settings_.frames.first), std::min(frames.last, settings_.frames.last)},
+                     submissions,
+                     work});
 }
 
 bool FrameTracker::submit(const SubmittedWork& submitted, std::unique_ptr<Submission> submission) {

@@ -39,7 +39,9 @@ struct DescriptorLog::ThreadBlocks {
 thread_local DescriptorLog::ThreadBlocks* DescriptorLog::this_threads = nullptr;
 
 DescriptorLog::DescriptorLog(EventQueue& events, Budget& budget)
-    : events_(events), budget_(budget), block_bytes_(std::clamp<size_t>(budget.limit() / 1024 / 8 * 8, 512, size_t{32} << 10)),
+    : events_(events),
+      budget_(budget),
+      block_bytes_(std::clamp<size_t>(budget.limit() / 1024 / 8 * 8, 512, size_t{32} << 10)),
       last_writers_(size_t{1} << kWriterBits) {}
 
 /// Only tests destroy one, after their other threads have ended.
@@ -116,7 +118,8 @@ void DescriptorLog::append(const Source& source, Kind kind, uint64_t handle, siz
   ThreadBlocks& own = own_blocks();
   const size_t size = sizeof(DescriptorFact) + (body_bytes + 7) / 8 * 8;
   const auto put = [&](std::byte* at) {
-    auto* fact = new (at) DescriptorFact{order_for(own, handle, kind), handle, source.device, static_cast<uint32_t>(size), kind};
+    auto* fact =
+        new (at) DescriptorFact{order_for(own, handle, kind), handle, source.device, static_cast<uint32_t>(size), kind};
     fill(at + sizeof *fact);
     if (source.mirror) source.mirror(*fact);
   };
@@ -125,7 +128,8 @@ void DescriptorLog::append(const Source& source, Kind kind, uint64_t handle, siz
     return events_.lose_descriptors(changes_lifetimes(kind));
   }
   // The worker read this memory last, on another core.
-  for (size_t ahead = 0; ahead < size; ahead += 64) __builtin_prefetch(reinterpret_cast<const void*>(handle_bits(own.cursor) + 512 + ahead), 1);
+  for (size_t ahead = 0; ahead < size; ahead += 64)
+    __builtin_prefetch(reinterpret_cast<const void*>(handle_bits(own.cursor) + 512 + ahead), 1);
   put(own.cursor);
   own.cursor += size;
   own.room -= size;
@@ -133,7 +137,8 @@ void DescriptorLog::append(const Source& source, Kind kind, uint64_t handle, siz
 }
 
 void DescriptorLog::write(const Source& source, uint64_t set, DescriptorUpdate update) {
-  const auto most = static_cast<uint32_t>((block_bytes_ - sizeof(DescriptorFact) - sizeof(PackedUpdate)) / sizeof(VkDescriptorBufferInfo));
+  const auto most = static_cast<uint32_t>((block_bytes_ - sizeof(DescriptorFact) - sizeof(PackedUpdate)) /
+                                          sizeof(VkDescriptorBufferInfo));
   for (uint32_t left = update.head.count; left > 0; left -= update.head.count) {
     update.head.count = std::min(left, most);
     append(source, Kind::written, set, sizeof update.head + update.head.data_bytes(), [&update](std::byte* body) {
@@ -147,7 +152,8 @@ void DescriptorLog::write(const Source& source, uint64_t set, DescriptorUpdate u
 
 void DescriptorLog::copy(const Source& source, const VkCopyDescriptorSet& copy) {
   append(source, Kind::copied, handle_bits(copy.dstSet), sizeof(DescriptorFact::Copied), [&copy](std::byte* body) {
-    new (body) DescriptorFact::Copied{handle_bits(copy.srcSet), copy.srcBinding, copy.srcArrayElement, copy.dstBinding, copy.dstArrayElement, copy.descriptorCount};
+    new (body) DescriptorFact::Copied{handle_bits(copy.srcSet), copy.srcBinding,      copy.srcArrayElement,
+                                      copy.dstBinding,          copy.dstArrayElement, copy.descriptorCount};
   });
 }
 
@@ -155,9 +161,13 @@ void DescriptorLog::allocate(const Source& source, uint64_t set, const Descripto
   append(source, Kind::allocated, set, sizeof allocated, [&allocated](std::byte* body) { new (body) auto(allocated); });
 }
 
-void DescriptorLog::free(const Source& source, uint64_t set) { append(source, Kind::freed, set, 0, [](std::byte*) {}); }
+void DescriptorLog::free(const Source& source, uint64_t set) {
+  append(source, Kind::freed, set, 0, [](std::byte*) {});
+}
 
-void DescriptorLog::empty_pool(const Source& source, uint64_t pool) { append(source, Kind::pool_emptied, pool, 0, [](std::byte*) {}); }
+void DescriptorLog::empty_pool(const Source& source, uint64_t pool) {
+  append(source, Kind::pool_emptied, pool, 0, [](std::byte*) {});
+}
 
 const DescriptorFact* DescriptorLog::next_of(ThreadBlocks& blocks) {
   constexpr size_t kMostSpareBlocks = 32;

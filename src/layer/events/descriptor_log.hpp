@@ -35,7 +35,9 @@ struct DescriptorFact {
   Kind kind : 8;
 
   template <class Body>
-  const Body& body() const { return *reinterpret_cast<const Body*>(this + 1); }
+  const Body& body() const {
+    return *reinterpret_cast<const Body*>(this + 1);
+  }
 };
 
 class DescriptorLog {

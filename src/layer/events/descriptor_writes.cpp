@@ -33,13 +33,16 @@ T load(const std::byte* data) {
   return value[0];
 }
 
-DescriptorUpdate update_at(uint32_t binding, uint32_t element, uint32_t count, uint32_t type, const void* data, size_t stride) {
+DescriptorUpdate update_at(uint32_t binding, uint32_t element, uint32_t count, uint32_t type, const void* data,
+                           size_t stride) {
   return {{binding, in_descriptors(type, element), in_descriptors(type, count), data == nullptr ? UINT32_MAX : type},
-          static_cast<const std::byte*>(data), stride};
+          static_cast<const std::byte*>(data),
+          stride};
 }
 
 DescriptorUpdate over(const VkWriteDescriptorSet& write, const void* array) {
-  return update_at(write.dstBinding, write.dstArrayElement, write.descriptorCount, write.descriptorType, array, descriptor_bytes(write.descriptorType));
+  return update_at(write.dstBinding, write.dstArrayElement, write.descriptorCount, write.descriptorType, array,
+                   descriptor_bytes(write.descriptorType));
 }
 
 }  // namespace
@@ -66,7 +69,8 @@ DescriptorUpdate update_of(const VkWriteDescriptorSet& write) {
 
 DescriptorUpdate update_of(const VkDescriptorUpdateTemplateEntry& entry, const void* data) {
   return update_at(entry.dstBinding, entry.dstArrayElement, entry.descriptorCount, entry.descriptorType,
-                   static_cast<const std::byte*>(data) + entry.offset, form_of(entry.descriptorType) == Form::inline_bytes ? 4 : entry.stride);
+                   static_cast<const std::byte*>(data) + entry.offset,
+                   form_of(entry.descriptorType) == Form::inline_bytes ? 4 : entry.stride);
 }
 
 Descriptor read_descriptor(uint32_t type, const std::byte* data, const ResourceIds& resources) {

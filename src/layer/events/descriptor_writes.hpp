@@ -68,7 +68,8 @@ void for_each_written(const PackedUpdate& update, const SetLayout& layout, const
   const uint64_t first = binding == nullptr ? layout.descriptors : uint64_t{binding->first} + update.element;
   const auto* data = reinterpret_cast<const std::byte*>(&update + 1);
   for (uint32_t i = 0; i < update.count && first + i < layout.descriptors; ++i) {
-    put(static_cast<uint32_t>(first + i), read_descriptor(update.type, data + i * descriptor_bytes(update.type), resources));
+    put(static_cast<uint32_t>(first + i),
+        read_descriptor(update.type, data + i * descriptor_bytes(update.type), resources));
   }
 }
 

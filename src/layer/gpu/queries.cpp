@@ -115,7 +115,8 @@ void QueryPools::trim() {
 void QueryPools::destroy() {
   for (Shard& shard : shards_) {
     const std::lock_guard lock(shard.mutex);
-    for (const auto& [serial, pool] : std::exchange(shard.pools, {})) driver_.DestroyQueryPool(driver_.device, pool.handle, nullptr);
+    for (const auto& [serial, pool] : std::exchange(shard.pools, {}))
+      driver_.DestroyQueryPool(driver_.device, pool.handle, nullptr);
   }
 }
 
@@ -128,7 +129,8 @@ Queries::~Queries() {
 
 Measured<QueryRange> Queries::next(uint32_t views) {
   if (unused_.count < views) {
-    const Measured<QueryRange> chunk = pools_->take(shard_, kind_, chunks_.size() > 1 || expected_ > 2 * kSmallChunk, need_);
+    const Measured<QueryRange> chunk =
+        pools_->take(shard_, kind_, chunks_.size() > 1 || expected_ > 2 * kSmallChunk, need_);
     if (std::holds_alternative<Unavailable>(chunk)) return chunk;
     unused_ = chunks_.emplace_back(std::get<QueryRange>(chunk));
   }

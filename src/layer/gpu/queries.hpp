@@ -1,11 +1,11 @@
 #pragma once
 
-// The layer's query slots. QueryPools owns the Vulkan pools of one device, and any thread may use it. A Queries owns the
-// chunks of one recording, and belongs to the thread that records.
+// The layer's query slots. QueryPools owns the Vulkan pools of one device, and any thread may use it. A Queries owns
+// the chunks of one recording, and belongs to the thread that records.
 
 #include <array>
-#include <memory>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <optional>
 
@@ -38,7 +38,8 @@ class QueryPools {
   struct Pool {
     VkQueryPool handle = VK_NULL_HANDLE;
     uint32_t in_use = 0;  ///< Chunks.
-    Charge charge;  ///< For the chunks that were ever handed out, since drivers spend memory on a slot once it is written.
+    Charge
+        charge;  ///< For the chunks that were ever handed out, since drivers spend memory on a slot once it is written.
   };
   struct Chunks {
     std::vector<QueryRange> free;
@@ -62,8 +63,7 @@ class QueryPools {
 /// The slots of one kind that one recording uses.
 class Queries {
  public:
-  Queries(std::shared_ptr<QueryPools> pools, QueryKind kind, Need need = Need::work_times,
-          uint32_t expected = 0);
+  Queries(std::shared_ptr<QueryPools> pools, QueryKind kind, Need need = Need::work_times, uint32_t expected = 0);
   Queries(const Queries&) = delete;
   Queries& operator=(const Queries&) = delete;
   ~Queries();

@@ -13,7 +13,8 @@ class Breadcrumbs : public Measurement {
 
   void after_work(CommandContext& context, const WorkItem& work) override {
     if (!context.can_record()) return;
-    context.device.driver.CmdWriteBufferMarkerAMD(context.commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, word_->buffer, word_->offset, work.index + 1);
+    context.device.driver.CmdWriteBufferMarkerAMD(context.commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, word_->buffer,
+                                                  word_->offset, work.index + 1);
   }
 
  private:
@@ -23,12 +24,14 @@ class Breadcrumbs : public Measurement {
 class BreadcrumbInstrument : public Instrument {
  public:
   void request(DeviceRequest& device) override {
-    missing_ = device.record.breadcrumbs = device.enable(VK_AMD_BUFFER_MARKER_EXTENSION_NAME, {"vkCmdWriteBufferMarkerAMD", "vkCmdWriteBufferMarker2AMD"});
+    missing_ = device.record.breadcrumbs =
+        device.enable(VK_AMD_BUFFER_MARKER_EXTENSION_NAME, {"vkCmdWriteBufferMarkerAMD", "vkCmdWriteBufferMarker2AMD"});
   }
 
   std::unique_ptr<Measurement> begin(CommandContext& context) override {
     if (missing_ != Unavailable::none || context.is_protected || context.recording->simultaneous ||
-        context.device.driver.cannot_time(context.family) != Unavailable::none) return nullptr;
+        context.device.driver.cannot_time(context.family) != Unavailable::none)
+      return nullptr;
     HostMemory::Lease word = context.device.host_memory->take(sizeof(uint64_t));
     if (!word) return nullptr;
     context.recording->progress = word->words;

@@ -67,20 +67,29 @@ Unavailable locate(const Descriptor& descriptor, const ReadableResources& readab
 }  // namespace
 
 void add_dump_sources(uint32_t set_index, const SetLayout& layout, const Measured<const DescriptorSet*>& contents,
-     std::span<const uint32_t> dynamic_offsets, const ReadableResources& readable, std::vector<DumpSource>& sources) {
+                      std::span<const uint32_t> dynamic_offsets, const ReadableResources& readable,
+                      std::vector<DumpSource>& sources) {
   size_t next_offset = 0;
   for (const trace::Binding& binding : layout.record.bindings) {
-    const size_t first_offset = std::exchange(next_offset, next_offset + (is_dynamic(binding.type) ? binding.count : 0));
+    const size_t first_offset =
+        std::exchange(next_offset, next_offset + (is_dynamic(binding.type) ? binding.count : 0));
     if (!is_storage(binding.type)) continue;
     for (uint32_t element = 0; element < std::min(binding.count, kMaxElements); ++element) {
-      Descriptor descriptor = contents.index() == 0 ? std::get<0>(contents)->at(binding.first + element) : Descriptor{std::get<1>(contents)};
+      Descriptor descriptor = contents.index() == 0 ? std::get<0>(contents)->at(binding.first + element)
+                                                    : Descriptor{std::get<1>(contents)};
       if (descriptor.missing == Unavailable::not_set) continue;
       // The copy is recorded now, but such a binding may be another by the time that it runs.
-      if ((binding.flags & VK_DESCRIPTOR_BINDING_UPDATE_AFTER_BIND_BIT) != 0) descriptor.missing = Unavailable::update_after_bind;
+      if ((binding.flags & VK_DESCRIPTOR_BINDING_UPDATE_AFTER_BIND_BIT) != 0)
+        descriptor.missing = Unavailable::update_after_bind;
       DumpSource& source = sources.emplace_back();
-      source.record = {.set = set_index, .binding = binding.binding, .element = element, .is_image = binding.type == VK_DESCRIPTOR_TYPE_STORAGE_IMAGE};
-      if (is_dynamic(binding.type) && first_offset + element < dynamic_offsets.size()) source.offset = dynamic_offsets[first_offset + element];
-      source.record.missing = descriptor.missing != Unavailable::none ? descriptor.missing : locate(descriptor, readable, source);
+      source.record = {.set = set_index,
+                       .binding = binding.binding,
+                       .element = element,
+                       .is_image = binding.type == VK_DESCRIPTOR_TYPE_STORAGE_IMAGE};
+      if (is_dynamic(binding.type) && first_offset + element < dynamic_offsets.size())
+        source.offset = dynamic_offsets[first_offset + element];
+      source.record.missing =
+          descriptor.missing != Unavailable::none ? descriptor.missing : locate(descriptor, readable, source);
     }
   }
 }

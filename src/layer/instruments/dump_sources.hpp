@@ -20,6 +20,7 @@ struct DumpSource {
 
 /// `contents` is the set, or why it is unknown.
 void add_dump_sources(uint32_t set_index, const SetLayout& layout, const Measured<const DescriptorSet*>& contents,
-     std::span<const uint32_t> dynamic_offsets, const ReadableResources& readable, std::vector<DumpSource>& sources);
+                      std::span<const uint32_t> dynamic_offsets, const ReadableResources& readable,
+                      std::vector<DumpSource>& sources);
 
 }  // namespace wr::layer

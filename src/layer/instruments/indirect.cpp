@@ -18,7 +18,9 @@ struct ArgumentCopy {
   uint64_t first_word = 0;
 
   VkDeviceSize launch_bytes() const {
-    return source.launches == 0 ? 0 : VkDeviceSize{source.launches - 1} * source.stride + source.launch_words * sizeof(uint32_t);
+    return source.launches == 0
+               ? 0
+               : VkDeviceSize{source.launches - 1} * source.stride + source.launch_words * sizeof(uint32_t);
   }
   VkDeviceSize bytes() const { return sizeof(uint64_t) + launch_bytes(); }
 };
@@ -30,7 +32,8 @@ class IndirectCopies : public Measurement {
   void before_work(CommandContext& context, WorkItem& work) override {
     if (work.command.indirect == nullptr || !context.recording->log.keeps(Need::work_list)) return;
     context.recording->charge.add(sizeof(ArgumentCopy));
-    ArgumentCopy& copy = *copies_.emplace_back(new ArgumentCopy{work.index, context.obstacle(work.selected), *work.command.indirect});
+    ArgumentCopy& copy =
+        *copies_.emplace_back(new ArgumentCopy{work.index, context.obstacle(work.selected), *work.command.indirect});
     if (copy.missing == Unavailable::none) copy.missing = prepare(context, copy);
     copy_waiting(context);
   }
@@ -46,7 +49,8 @@ class IndirectCopies : public Measurement {
 
   void plan_readback(const ReadbackTarget& target, InjectedCommands& commands) const override {
     for (const auto& copy : copies_) {
-      if (copy->scratch) target.copy_scratch({copy->scratch->buffer, copy->scratch->offset}, copy->bytes(), copy->first_word, commands);
+      if (copy->scratch)
+        target.copy_scratch({copy->scratch->buffer, copy->scratch->offset}, copy->bytes(), copy->first_word, commands);
     }
   }
 
@@ -55,23 +59,28 @@ class IndirectCopies : public Measurement {
   void decode(const ResultView& results, trace::Writer& writer) const override {
     const auto& never_copied = results.primary.find<IndirectCopies>()->waiting_;
     for (const auto& copy : copies_) {
-      trace::Readback record{.work = results.work_ids[copy->work], .no_arguments = copy->missing == Unavailable::none ? results.missing : copy->missing};
+      trace::Readback record{.work = results.work_ids[copy->work],
+                             .no_arguments = copy->missing == Unavailable::none ? results.missing : copy->missing};
       if (record.work == ResultView::kUnlisted) continue;
       if (record.no_arguments == Unavailable::none) {
         record.argument_words = copy->source.launch_words;
         if (std::ranges::count(never_copied, copy.get()) > 0) record.no_arguments = Unavailable::suspended_pass;
       }
-      if (record.no_arguments == Unavailable::none) record.arguments = launches_of(copy->source, results.words.subspan(copy->first_word));
+      if (record.no_arguments == Unavailable::none)
+        record.arguments = launches_of(copy->source, results.words.subspan(copy->first_word));
       writer.add_readback(std::move(record));
     }
   }
 
  private:
   static std::vector<uint32_t> launches_of(const IndirectArguments& source, std::span<const uint64_t> words) {
-    const size_t launches = source.count_buffer != VK_NULL_HANDLE ? std::min(static_cast<uint32_t>(words[0]), source.launches) : source.launches;
+    const size_t launches = source.count_buffer != VK_NULL_HANDLE
+                                ? std::min(static_cast<uint32_t>(words[0]), source.launches)
+                                : source.launches;
     std::vector<uint32_t> arguments(launches * source.launch_words);
     for (size_t i = 0; i < launches; ++i) {
-      std::memcpy(&arguments[i * source.launch_words], reinterpret_cast<const char*>(&words[1]) + i * source.stride, source.launch_words * sizeof(uint32_t));
+      std::memcpy(&arguments[i * source.launch_words], reinterpret_cast<const char*>(&words[1]) + i * source.stride,
+                  source.launch_words * sizeof(uint32_t));
     }
     return arguments;
   }
@@ -82,8 +91,10 @@ class IndirectCopies : public Measurement {
     if (source.launch_words == 0) return Unavailable::unsupported;
     const ResourceIds& ids = device.objects.resources;
     const bool by_address = source.buffer == VK_NULL_HANDLE;
-    const auto buffer = by_address ? device.readable.buffer_at(source.offset) : device.readable.find(ids.of(source.buffer));
-    if (!buffer || (source.count_buffer != VK_NULL_HANDLE && !device.readable.find(ids.of(source.count_buffer)))) return Unavailable::untracked;
+    const auto buffer =
+        by_address ? device.readable.buffer_at(source.offset) : device.readable.find(ids.of(source.buffer));
+    if (!buffer || (source.count_buffer != VK_NULL_HANDLE && !device.readable.find(ids.of(source.count_buffer))))
+      return Unavailable::untracked;
     source.buffer = reinterpret_cast<VkBuffer>(buffer->handle);
     source.offset += source.skip - (by_address ? buffer->address : 0);
 
@@ -103,13 +114,15 @@ class IndirectCopies : public Measurement {
     const OwnCalls own;
     const Driver& driver = context.device.driver;
     // These chain onto the program's own barriers, which know only of the read at the indirect stage.
-    driver.memory_barrier(context.commands, VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT, 0, VK_PIPELINE_STAGE_TRANSFER_BIT, VK_ACCESS_TRANSFER_READ_BIT);
+    driver.memory_barrier(context.commands, VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT, 0, VK_PIPELINE_STAGE_TRANSFER_BIT,
+                          VK_ACCESS_TRANSFER_READ_BIT);
     for (const ArgumentCopy* copy : std::exchange(waiting_, {})) {
       const IndirectArguments& source = copy->source;
       const Slice& scratch = *copy->scratch;
       const VkBufferCopy count{source.count_offset, scratch.offset, sizeof(uint32_t)};
       const VkBufferCopy launches{source.offset, scratch.offset + sizeof(uint64_t), copy->launch_bytes()};
-      if (source.count_buffer != VK_NULL_HANDLE) driver.CmdCopyBuffer(context.commands, source.count_buffer, scratch.buffer, 1, &count);
+      if (source.count_buffer != VK_NULL_HANDLE)
+        driver.CmdCopyBuffer(context.commands, source.count_buffer, scratch.buffer, 1, &count);
       if (launches.size > 0) driver.CmdCopyBuffer(context.commands, source.buffer, scratch.buffer, 1, &launches);
     }
     driver.memory_barrier(context.commands, VK_PIPELINE_STAGE_TRANSFER_BIT, 0, VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT, 0);

@@ -11,14 +11,17 @@ namespace {
 class Statistics : public Measurement {
  public:
   Statistics(const CommandContext& context, Unavailable missing)
-      : device_missing_(missing), compute_(context.device.query_pools, QueryKind::compute_statistics), graphics_(context.device.query_pools, QueryKind::graphics_statistics) {}
+      : device_missing_(missing),
+        compute_(context.device.query_pools, QueryKind::compute_statistics),
+        graphics_(context.device.query_pools, QueryKind::graphics_statistics) {}
 
   void before_work(CommandContext& context, WorkItem& work) override {
     if (!runs_shaders(work.command.kind) || !context.recording->log.keeps(Need::work_list)) return;
     const bool graphics = work.command.kind == trace::WorkKind::draw;
     Queries& queries = graphics ? graphics_ : compute_;
     context.recording->charge.add(2 * sizeof(Counted));
-    Counted& counted = counted_.emplace_back(Counted{work.index, why_uncounted(context, work), graphics, queries.words(), context.views});
+    Counted& counted = counted_.emplace_back(
+        Counted{work.index, why_uncounted(context, work), graphics, queries.words(), context.views});
     if (counted.missing != Unavailable::none) return;
     const Measured<QueryRange> query = queries.next(context.views);
     if (const auto* why = std::get_if<Unavailable>(&query)) {
@@ -31,7 +34,8 @@ class Statistics : public Measurement {
   }
 
   void after_work(CommandContext& context, const WorkItem&) override {
-    if (const auto query = std::exchange(active_, std::nullopt)) context.device.driver.CmdEndQuery(context.commands, query->pool, query->first);
+    if (const auto query = std::exchange(active_, std::nullopt))
+      context.device.driver.CmdEndQuery(context.commands, query->pool, query->first);
   }
 
   Reservation reserve(const ExecutionFacts&) const override { return {uint64_t{compute_.words()} + graphics_.words()}; }
@@ -51,7 +55,9 @@ class Statistics : public Measurement {
   void decode(const ResultView& results, trace::Writer& writer) const override {
     for (const Counted& counted : counted_) {
       const QueryKind kind = counted.graphics ? QueryKind::graphics_statistics : QueryKind::compute_statistics;
-      trace::Readback record{results.work_ids[counted.work], counted.missing == Unavailable::none ? results.missing : counted.missing, statistic_flags(kind)};
+      trace::Readback record{results.work_ids[counted.work],
+                             counted.missing == Unavailable::none ? results.missing : counted.missing,
+                             statistic_flags(kind)};
       if (record.work == ResultView::kUnlisted) continue;
       if (record.no_statistics == Unavailable::none) {
         const size_t first = counted.first_word + (counted.graphics ? compute_.words() : 0);
@@ -81,8 +87,9 @@ class Statistics : public Measurement {
     if (command.kind == trace::WorkKind::trace || command.own_pipeline || is_mesh) return Unavailable::unsupported;
     if (context.program_statistics) return Unavailable::program_query_active;
     // A secondary can't know what its primary has set.
-    const bool would_crash = context.device.driver.queries_need_graphics_pipeline && (context.recording->has_graphics_inputs || context.is_secondary) &&
-         context.bound[static_cast<size_t>(trace::PipelineKind::graphics)] == 0;
+    const bool would_crash = context.device.driver.queries_need_graphics_pipeline &&
+                             (context.recording->has_graphics_inputs || context.is_secondary) &&
+                             context.bound[static_cast<size_t>(trace::PipelineKind::graphics)] == 0;
     return would_crash ? Unavailable::unsupported : Unavailable::none;
   }
 
@@ -98,7 +105,9 @@ class StatisticsInstrument : public Instrument {
   void request(DeviceRequest& device) override {
     missing_ = device.record.statistics = device.enable(&VkPhysicalDeviceFeatures::pipelineStatisticsQuery);
   }
-  std::unique_ptr<Measurement> begin(CommandContext& context) override { return std::make_unique<Statistics>(context, missing_); }
+  std::unique_ptr<Measurement> begin(CommandContext& context) override {
+    return std::make_unique<Statistics>(context, missing_);
+  }
 
  private:
   Unavailable missing_ = Unavailable::unsupported;

@@ -1,7 +1,7 @@
 #pragma once
 
-// What is bound at one point of a CommandLog, by Vulkan's rules for what disturbs what. It belongs to the thread that reads
-// the log, points into that log, and owns the sets that were pushed.
+// What is bound at one point of a CommandLog, by Vulkan's rules for what disturbs what. It belongs to the thread that
+// reads the log, points into that log, and owns the sets that were pushed.
 
 #include <optional>
 

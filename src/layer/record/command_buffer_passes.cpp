@@ -8,8 +8,10 @@ namespace {
 
 constexpr VkRenderingFlags kRenderingContentsInline = 0x10;  // From VK_KHR_maintenance7.
 
-void log_pass(CommandLog& log, const VkRect2D& area, uint32_t view_mask, uint32_t subpass, bool dynamic_rendering, std::span<const trace::Attachment> attachments) {
-  log.add_detail(op::EnterPass{std::bit_cast<std::array<uint32_t, 4>>(area), view_mask, static_cast<uint16_t>(subpass), dynamic_rendering, attachments.size()},
+void log_pass(CommandLog& log, const VkRect2D& area, uint32_t view_mask, uint32_t subpass, bool dynamic_rendering,
+              std::span<const trace::Attachment> attachments) {
+  log.add_detail(op::EnterPass{std::bit_cast<std::array<uint32_t, 4>>(area), view_mask, static_cast<uint16_t>(subpass),
+                               dynamic_rendering, attachments.size()},
                  attachments.data(), attachments.size_bytes());
 }
 
@@ -46,7 +48,8 @@ void CommandBufferTracker::next_subpass(VkSubpassContents contents) {
 void CommandBufferTracker::enter_classic_subpass(VkSubpassContents contents) {
   const Subpass* subpass = pass_ == nullptr ? nullptr : pass_->subpass(subpass_);
   // With no record of the pass its views are unknown, so it must get no timestamps.
-  enter_subpass(subpass == nullptr ? 0 : subpass->view_mask, subpass == nullptr || contents == VK_SUBPASS_CONTENTS_SECONDARY_COMMAND_BUFFERS);
+  enter_subpass(subpass == nullptr ? 0 : subpass->view_mask,
+                subpass == nullptr || contents == VK_SUBPASS_CONTENTS_SECONDARY_COMMAND_BUFFERS);
   if (subpass == nullptr) return log().drop_details(Unavailable::untracked);
   if (!log().keeps(Need::details)) return;
   attachments_ = subpass->attachments;
@@ -57,7 +60,8 @@ void CommandBufferTracker::enter_classic_subpass(VkSubpassContents contents) {
 
 void CommandBufferTracker::begin_pass(const VkRenderingInfo& info) {
   pass_suspends_ = (info.flags & VK_RENDERING_SUSPENDING_BIT) != 0;
-  const VkRenderingFlags contents = info.flags & (VK_RENDERING_CONTENTS_SECONDARY_COMMAND_BUFFERS_BIT | kRenderingContentsInline);
+  const VkRenderingFlags contents =
+      info.flags & (VK_RENDERING_CONTENTS_SECONDARY_COMMAND_BUFFERS_BIT | kRenderingContentsInline);
   enter_subpass(info.viewMask, contents == VK_RENDERING_CONTENTS_SECONDARY_COMMAND_BUFFERS_BIT);
   if (!log().keeps(Need::details)) return;
   attachments_.clear();
@@ -76,7 +80,8 @@ void CommandBufferTracker::resume_pass() {
   if (acted_) return;
   recording_->starts_resumed = true;
   // If it came twice in one VkSubmitInfo, there might be no place between for the reset.
-  if (recording_->simultaneous && context_.no_stamps == Unavailable::none) context_.no_stamps = Unavailable::suspended_pass;
+  if (recording_->simultaneous && context_.no_stamps == Unavailable::none)
+    context_.no_stamps = Unavailable::suspended_pass;
 }
 
 }  // namespace wr::layer

@@ -44,7 +44,8 @@ void DescriptorSet::write_immutable_samplers() {
 Descriptor DescriptorSet::at(uint32_t place) const {
   if (place >= descriptors_) return {};
   const DescriptorNode* node = root_.get();
-  for (uint32_t level = height_; node != nullptr && level > 0; --level) node = node->children[digit(place, level)].get();
+  for (uint32_t level = height_; node != nullptr && level > 0; --level)
+    node = node->children[digit(place, level)].get();
   return node == nullptr ? Descriptor{.missing = absent_} : node->descriptors[digit(place, 0)];
 }
 
@@ -69,7 +70,8 @@ bool DescriptorSet::write(uint32_t place, const Descriptor& descriptor) {
 bool DescriptorSet::add_node(std::unique_ptr<DescriptorNode>& node, uint32_t height) {
   const size_t leaves = height == 0 ? std::min(descriptors_, kFanOut) : 0;
   const size_t children = height == 0 ? 0 : kFanOut;
-  if (!charge_.try_add(Need::objects, sizeof(DescriptorNode) + 32 + leaves * sizeof(Descriptor) + children * sizeof node)) {
+  if (!charge_.try_add(Need::objects,
+                       sizeof(DescriptorNode) + 32 + leaves * sizeof(Descriptor) + children * sizeof node)) {
     if (std::exchange(absent_, Unavailable::budget) != Unavailable::budget) forget_blobs(root_.get());
     // One set that can never fit must not keep out all other objects.
     if (charge_.bytes() > charge_.budget().limit() / 3) {

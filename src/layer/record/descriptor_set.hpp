@@ -1,7 +1,7 @@
 #pragma once
 
-// The contents of one descriptor set, as a tree whose nodes remember the blobs that they were last stored as. So a bindless
-// set costs in proportion to its changes. One thread at a time may use it. It owns its nodes.
+// The contents of one descriptor set, as a tree whose nodes remember the blobs that they were last stored as. So a
+// bindless set costs in proportion to its changes. One thread at a time may use it. It owns its nodes.
 
 #include <memory>
 
@@ -15,7 +15,7 @@ struct DescriptorNode {
 
   trace::BlobId blob = 0;
   uint64_t stored_at = 0;  ///< On the clock of StaleNodes. 0 once it has been written to since.
-  bool has_lost = false;  ///< Whether that blob holds a descriptor that the budget had no room for.
+  bool has_lost = false;   ///< Whether that blob holds a descriptor that the budget had no room for.
 };
 
 class DescriptorSet {

@@ -1,7 +1,7 @@
 #pragma once
 
-// What one command buffer holds. The recording thread fills it in, and it never changes once ended. It owns its log and its
-// measurements, and outlives the command buffer for as long as a submission or the worker needs it.
+// What one command buffer holds. The recording thread fills it in, and it never changes once ended. It owns its log and
+// its measurements, and outlives the command buffer for as long as a submission or the worker needs it.
 
 #include "layer/control/frame_tracker.hpp"
 #include "layer/events/command_log.hpp"
@@ -59,7 +59,7 @@ struct Recording : RecordedFacts {
 
   CommandLog log;
   std::vector<std::unique_ptr<Measurement>> measurements;
-  std::vector<std::shared_ptr<const Recording>> secondaries;  ///< One for each op::Execute.
+  std::vector<std::shared_ptr<const Recording>> secondaries;   ///< One for each op::Execute.
   std::vector<std::shared_ptr<const PipelineLayout>> layouts;  ///< Those that the log points to.
   Charge charge;
 };
