@@ -5,8 +5,6 @@
 
 #include <cstring>
 
-#include <cstring>
-
 #include "layer/events/layouts.hpp"
 
 namespace wr::layer {
