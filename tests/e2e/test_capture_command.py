@@ -124,3 +124,9 @@ def test_a_report_that_cannot_be_printed_changes_no_status(tmp_path, redirection
 
 def test_standard_output_is_no_place_for_a_capture(tmp_path):
     assert "standard output" in run("wr-capture", "-o", "-", "--", SCENARIO, "frames", status=125, cwd=tmp_path).stderr
+
+
+@pytest.mark.parametrize("form, shown", [("json", True), ("table", False), ("markdown", False)])
+def test_a_summary_for_people_leaves_out_the_programs_arguments(capture, form, shown):
+    taken = capture("frames frames=1 token=hunter2", validate=False)
+    assert ("hunter2" in run("wr-inspect", "summary", taken.path, "--format", form).stdout) == shown

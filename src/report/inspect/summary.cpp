@@ -115,12 +115,10 @@ Report bare_summary(const Capture& capture) {
   return {.document = std::move(summary), .warnings = std::move(warnings)};
 }
 
+/// Arguments may carry tokens, and the table and the Markdown get pasted where others read them.
 std::string command_line(const trace::Program& program) {
-  std::string line = program.path;
-  for (const std::string& argument : program.arguments) {
-    line += argument.empty() || argument.find(' ') != std::string::npos ? " '" + argument + "'" : " " + argument;
-  }
-  return line;
+  if (program.arguments.empty()) return program.path;
+  return program.path + ", with " + counted(program.arguments.size(), "argument") + " that only the JSON lists";
 }
 
 std::string describe_devices(const Capture& capture) {
