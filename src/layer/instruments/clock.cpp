@@ -1,5 +1,7 @@
 // --timing clock and auto: decides whether a device's dispatches time themselves, and falls back to --timing work.
 
+#include <sys/resource.h>
+
 #include "layer/gpu/device_request.hpp"
 #include "layer/instruments/clock/clock_check.hpp"
 #include "layer/instruments/clock/clock_placement.hpp"
@@ -84,6 +86,11 @@ class ClockInstrument : public Instrument {
     const bool is_proven = driver.id == VK_DRIVER_ID_MESA_LLVMPIPE;
     if (!is_proven && settings_.timing == trace::TimingMode::automatic)
       return "its driver's shader clock is not proven, so only --timing clock uses it";
+    // Lavapipe keeps its memory in a file, so the records could take it past that limit, which ends the program.
+    rlimit file_size{};
+    if (driver.id == VK_DRIVER_ID_MESA_LLVMPIPE && getrlimit(RLIMIT_FSIZE, &file_size) == 0 &&
+        file_size.rlim_cur != RLIM_INFINITY)
+      return "the limit on file sizes also limits its memory";
     std::vector<std::string> in_the_way = device.record.untracked_extensions;
     std::ranges::copy_if(kExtensionsInTheWay, std::back_inserter(in_the_way),
                          [&device](const char* name) { return device.enables(name); });
