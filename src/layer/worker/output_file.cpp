@@ -21,6 +21,11 @@ void OutputFile::reach(Totals totals) { push({{}, totals, Charge(budget_, sizeof
 
 void OutputFile::push(Piece piece) {
   const std::lock_guard lock(mutex_);
+  // The header and the first checkpoint go out in one write, so that a sudden death can't leave a file that won't open.
+  if (!claimed_ && pieces_.size() == 1 && !pieces_.front().totals && !piece.totals) {
+    pieces_.front().bytes += piece.bytes;
+    return pieces_.front().charge.add(piece.bytes.size());
+  }
   pieces_.push_back(std::move(piece));
   if (pieces_.back().totals) wake();
 }
