@@ -16,6 +16,8 @@
 namespace wr::trace {
 
 class FrameDivision;
+enum class ChunkKind : uint32_t;
+struct Keys;
 
 /// As on a command line: `scope:PATTERN` or `pipeline:PATTERN`.
 std::string to_string(const Selector& selector);
@@ -98,6 +100,8 @@ class Capture {
   std::string dump_bytes(const Dump& dump) const;
   /// In order of first occurrence, with their final counts. Reports pass them through analysis::read_messages.
   std::vector<Message> messages() const;
+  /// Visits, in the file's order, the payloads of the chunks whose keys overlap these. See trace/records.hpp.
+  void for_each_payload(ChunkKind kind, const Keys& keys, const std::function<void(std::string_view)>& visit) const;
 
  private:
   struct Contents;

@@ -115,6 +115,14 @@ std::optional<Readback> Capture::readback(uint64_t work) const {
   return std::nullopt;
 }
 
+void Capture::for_each_payload(ChunkKind kind, const Keys& keys,
+                               const std::function<void(std::string_view)>& visit) const {
+  for (const Chunk& chunk : contents_->file.chunks()) {
+    if (chunk.kind != kind || chunk.keys.first >= keys.end || chunk.keys.end <= keys.first) continue;
+    contents_->file.with_payload(chunk, visit);
+  }
+}
+
 std::vector<Dump> Capture::dumps() const {
   std::vector<Dump> all;
   size_t allowance = kMaxDecodedBytes;

@@ -12,8 +12,8 @@ namespace {
 
 bool is_known(ChunkKind kind) {
   using enum ChunkKind;
-  constexpr std::array kKnown{definitions, work,       times,    states, blobs,      shader, readbacks,
-                              dumps,       dump_bytes, messages, host,   checkpoint, index};
+  constexpr std::array kKnown{definitions, work, times,  states,   blobs,    shader, readbacks,  dumps, dump_bytes,
+                              messages,    host, counts, extracts, compiles, memory, checkpoint, index};
   return std::ranges::find(kKnown, kind) != kKnown.end();
 }
 

@@ -69,6 +69,10 @@ enum class ChunkKind : uint32_t {
   dump_bytes = chunk_tag("data"),  ///< Keys: the content and the number of the piece.
   messages = chunk_tag("mesg"),
   host = chunk_tag("host"),
+  counts = chunk_tag("cnts"),    ///< Keys: work ids.
+  extracts = chunk_tag("xtrc"),  ///< Keys: work ids.
+  compiles = chunk_tag("cmpl"),  ///< Keys: host times.
+  memory = chunk_tag("memo"),    ///< Keys: host times.
   checkpoint = chunk_tag("ckpt"),
   index = chunk_tag("indx"),
 };

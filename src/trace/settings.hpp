@@ -52,8 +52,10 @@ struct Settings {
   uint64_t dump_limit = uint64_t{64} << 20;
   uint64_t budget = uint64_t{256} << 20;
   std::vector<Tag> tags;
+  bool count = false;
+  std::vector<std::string> extract;  ///< PATTERN or PATTERN#N.
   WR_FIELDS(timing, selectors, sample, frames, boundary, boundary_scope, statistics, indirect, driver_statistics,
-            breadcrumbs, validate, printf, dump, dump_limit, budget, tags)
+            breadcrumbs, validate, printf, dump, dump_limit, budget, tags, count, extract)
 
   bool validates() const { return printf || !validate.empty(); }
 };

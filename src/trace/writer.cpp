@@ -178,6 +178,14 @@ void Writer::add_message(Message message) {
   messages_.push_back(std::move(message));
 }
 
+void Writer::add_encoded(ChunkKind kind, std::string_view record, uint64_t key) {
+  RecordList& list = record_lists_.try_emplace(kind, RecordList{.keys = {key, key + 1}}).first->second;
+  list.keys = {std::min(list.keys.first, key), std::max(list.keys.end, key + 1)};
+  list.bytes += record;
+  ++list.count;
+  loose_bytes_ += record.size();
+}
+
 bool Writer::full() const {
   const size_t records = work_.parts.size() + work_.frame_ends.size() + work_.scopes.size() + times_.results.size() +
                          host_spans_.size() + definitions_.leaked_labels.size();
@@ -212,6 +220,8 @@ void Writer::flush_results() {
   }
   if (!dumps_.empty()) chunks_.write(ChunkKind::dumps, encode(dumps_));
   if (!messages_.empty()) chunks_.write(ChunkKind::messages, encode(messages_));
+  for (const auto& [kind, list] : record_lists_) chunks_.write(kind, encode(list.count) + list.bytes, list.keys);
+  record_lists_.clear();
   times_ = {};
   readbacks_.clear();
   host_spans_.clear();

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <map>
 #include <span>
 #include <unordered_map>
 #include <unordered_set>
 
 #include "trace/blob_store.hpp"
+#include "trace/codec.hpp"
 #include "trace/definitions.hpp"
 #include "trace/findings.hpp"
 #include "trace/running_totals.hpp"
@@ -57,6 +59,11 @@ class Writer {
   void add_readback(Readback readback);
   void add_dump(Dump dump, std::string_view bytes);
   void add_message(Message message);
+  /// For a record whose type names its own chunk, as `kChunk`. Readers find it by `key`, with for_each_record.
+  template <class Record>
+  void add_record(const Record& record, uint64_t key) {
+    add_encoded(Record::kChunk, encode(record), key);
+  }
 
   /// Whether enough has gathered for a flush.
   bool full() const;
@@ -69,6 +76,13 @@ class Writer {
     size_t operator()(const ScopeRecord& scope) const;
   };
 
+  struct RecordList {
+    uint64_t count = 0;
+    Keys keys;
+    std::string bytes;
+  };
+
+  void add_encoded(ChunkKind kind, std::string_view record, uint64_t key);
   void cover_frame(uint64_t frame);
   void flush_work();
   void flush_results();
@@ -99,6 +113,7 @@ class Writer {
   std::vector<Dump> dumps_;
   uint64_t dump_contents_ = 0;
   std::vector<Message> messages_;
+  std::map<ChunkKind, RecordList> record_lists_;
   uint64_t flushes_ = 0;
   size_t loose_bytes_ = 0;  ///< Of the unwritten records whose sizes vary.
 };

@@ -117,6 +117,7 @@ std::vector<cli::Option> options(Settings& settings) {
       {"--frame-boundary", "KIND", "What ends a frame: auto (the default), present, wait, submit or scope:PATTERN.",
        [&](Text text) { parse_boundary(text, settings); }},
       {"--statistics", "", "Count invocations and primitives of timed work. It inflates times.", &settings.statistics},
+      {"--count", "", "Count what shaders execute. It inflates times.", &settings.count},
       {"--indirect", "", "Read back the arguments of indirect work.", &settings.indirect},
       {"--validate",
        "CHECKS",
