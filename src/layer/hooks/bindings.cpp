@@ -41,7 +41,13 @@ struct BindPipeline {
 };
 
 bool tells_measurements(const CommandBufferTracker& tracker, BindPoints points) {
-  return tracker.is_measured() && (points & bit(PipelineKind::compute)) != 0;
+  return tracker.is_measured() &&
+         ((points & bit(PipelineKind::compute)) != 0 || tracker.device().capture.settings.count);
+}
+
+void tell_set(CommandBufferTracker& tracker, BindPoints points, const SetBinding& binding) {
+  if ((points & bit(PipelineKind::compute)) != 0) tracker.tell(&Measurement::on_bind_compute_set, binding);
+  if ((points & bit(PipelineKind::graphics)) != 0) tracker.tell(&Measurement::on_bind_graphics_set, binding);
 }
 
 /// Which of the pipeline's groups runs is not followed.
@@ -71,8 +77,8 @@ void bind_sets(CommandBufferTracker& tracker, Point point, VkPipelineLayout hand
     const SetLayout* set = offset_count == 0 ? nullptr : layout->set(first + i);
     const size_t own =
         set == nullptr || sets[i] == VK_NULL_HANDLE ? 0 : std::min<size_t>(set->dynamic_offsets, left.size());
-    tracker.tell(&Measurement::on_bind_compute_set,
-                 SetBinding{SetBinding::Way::set, first + i, handle, layout, handle_bits(sets[i]), 0, left.first(own)});
+    tell_set(tracker, points_of(point),
+             {SetBinding::Way::set, first + i, handle, layout, handle_bits(sets[i]), 0, left.first(own)});
     left = left.subspan(own);
   }
 }
@@ -93,8 +99,7 @@ void push(CommandBufferTracker& tracker, BindPoints points, VkPipelineLayout han
                                         update.head.data_bytes());
     if (room != nullptr) update.pack(room);
   }
-  if (tells_measurements(tracker, points))
-    tracker.tell(&Measurement::on_bind_compute_set, SetBinding{SetBinding::Way::pushed, set, handle, layout});
+  if (tells_measurements(tracker, points)) tell_set(tracker, points, {SetBinding::Way::pushed, set, handle, layout});
 }
 
 template <class Point>
@@ -152,8 +157,7 @@ void set_buffer_offsets(CommandBufferTracker& tracker, Point point, VkPipelineLa
     tracker.log().add_detail(op::BindBufferSet{{layout, first + i, points_of(point)}, buffers[i], offsets[i]});
     const auto way = buffers[i] == trace::kNone ? SetBinding::Way::embedded_samplers : SetBinding::Way::buffer_offset;
     if (tells_measurements(tracker, points_of(point)))
-      tracker.tell(&Measurement::on_bind_compute_set,
-                   SetBinding{way, first + i, handle, layout, offsets[i], buffers[i]});
+      tell_set(tracker, points_of(point), {way, first + i, handle, layout, offsets[i], buffers[i]});
   }
 }
 

@@ -143,7 +143,7 @@ void CommandBufferTracker::bind_shader(uint32_t stage, VkShaderEXT shader) {
   bound_matches_[point].reset();
   if (!compute) shaders_[stage_slot(stage)] = shader;
   log().add(op::BindShader{handle_bits(shader), stage});
-  if (compute) tell(&Measurement::on_bind_compute_shader);
+  compute ? tell(&Measurement::on_bind_compute_shader) : tell(&Measurement::on_bind_graphics_shader, stage, shader);
 }
 
 Matches CommandBufferTracker::pipeline_matches(WorkKind kind) {

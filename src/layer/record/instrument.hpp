@@ -99,9 +99,11 @@ class Measurement {
   /// Returns the compute pipeline that the driver is to get in place of the program's.
   virtual VkPipeline on_bind_compute(CommandContext&, VkPipeline pipeline) { return pipeline; }
   virtual void on_bind_compute_shader(CommandContext&) {}
+  virtual void on_bind_graphics_shader(CommandContext&, uint32_t /*stage*/, VkShaderEXT) {}
   virtual void on_bind_descriptor_buffers(CommandContext&) {}
-  /// These two come only while the recording keeps details.
+  /// These three come only while the recording keeps details, and the one for graphics only with --count.
   virtual void on_bind_compute_set(CommandContext&, const SetBinding&) {}
+  virtual void on_bind_graphics_set(CommandContext&, const SetBinding&) {}
   virtual void on_push_constants(CommandContext&, const PushedConstants&) {}
   /// `needs_enclosing` says that they have work which only timestamps around them can time.
   virtual void before_secondaries(CommandContext&, bool /*needs_enclosing*/) {}
@@ -144,6 +146,7 @@ class Instrument {
   virtual void on_created(VkShaderModule, const VkShaderModuleCreateInfo&) {}
   virtual void on_created(VkPipelineLayout, const VkPipelineLayoutCreateInfo&) {}
   virtual void on_created(VkPipeline, const VkComputePipelineCreateInfo&) {}
+  virtual void on_created(VkPipeline, const VkGraphicsPipelineCreateInfo&) {}
   virtual void on_created(VkShaderEXT, const VkShaderCreateInfoEXT&) {}
   virtual void on_destroyed(VkObjectType, uint64_t /*handle*/) {}
 
