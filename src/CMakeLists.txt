@@ -23,7 +23,7 @@ target_link_libraries(wayrender PUBLIC fmt::fmt PRIVATE simdjson::simdjson ${spi
   $<INSTALL_INTERFACE:zstd> $<INSTALL_INTERFACE:xxhash>)
 
 add_subdirectory(spirv)
-wayrender_module(trace)
+wayrender_module(trace wr-vulkan-headers)
 wayrender_module(shader ${spirv})
 wayrender_module(analysis)
 target_include_directories(wr-analysis SYSTEM PRIVATE ${RE2_INCLUDE_DIRS})

@@ -27,6 +27,9 @@ struct Readback {
 
 /// One storage buffer or image, before or after a dispatch.
 struct Dump {
+  /// In place of a set, for a buffer that the shader reaches by its address. `binding` then only numbers those.
+  static constexpr uint32_t kByAddress = UINT32_MAX;
+
   uint64_t work = 0;
   uint32_t set = 0;
   uint32_t binding = 0;
@@ -38,7 +41,8 @@ struct Dump {
   std::array<uint32_t, 3> extent{};  ///< Of the view's first mip, with layers counted as depth.
   uint64_t size = 0;                 ///< Of the bound range or the packed texels, also when they were not kept.
   uint64_t content = 0;              ///< For Capture::dump_bytes.
-  WR_FIELDS(work, set, binding, element, after, missing, is_image, format, extent, size, content)
+  uint64_t address = 0;              ///< For kByAddress, if it is known.
+  WR_FIELDS(work, set, binding, element, after, missing, is_image, format, extent, size, content, address)
 };
 
 /// A gap is no finding: it says what went unchecked.

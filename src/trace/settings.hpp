@@ -54,10 +54,20 @@ struct Settings {
   std::vector<Tag> tags;
   bool count = false;
   std::vector<std::string> extract;  ///< PATTERN or PATTERN#N.
+  uint64_t extract_limit = uint64_t{512} << 20;
   WR_FIELDS(timing, selectors, sample, frames, boundary, boundary_scope, statistics, indirect, driver_statistics,
-            breadcrumbs, validate, printf, dump, dump_limit, budget, tags, count, extract)
+            breadcrumbs, validate, printf, dump, dump_limit, budget, tags, count, extract, extract_limit)
 
   bool validates() const { return printf || !validate.empty(); }
+  bool copies_resources() const { return !dump.empty() || !extract.empty(); }
+};
+
+/// `PATTERN#N`, taken apart. A pattern that does not end in # and digits has the ordinal 0.
+struct ExtractPattern {
+  explicit ExtractPattern(std::string_view text);
+
+  std::string pattern;
+  uint64_t ordinal = 0;
 };
 
 }  // namespace wr::trace

@@ -1,9 +1,10 @@
 #pragma once
 
-// Holds names against the patterns that the user gave. Any thread may use it, and it owns nothing.
+// Holds names against the patterns that the user gave. Any thread may use it.
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "trace/definitions.hpp"
 
@@ -12,19 +13,20 @@ namespace wr::layer {
 /// A bit for each pattern that matches.
 struct Matches {
   uint64_t selectors = 0;
-  uint64_t dumps = 0;
+  uint64_t dumps = 0;  ///< Those of --dump, and then those of --extract.
 
   Matches operator|(const Matches& other) const { return {selectors | other.selectors, dumps | other.dumps}; }
 };
 
 class Matcher {
  public:
-  explicit Matcher(const trace::Settings& settings) : settings_(settings) {
+  explicit Matcher(const trace::Settings& settings) : settings_(settings), copied_(settings.dump) {
+    for (const std::string& text : settings.extract) copied_.push_back(trace::ExtractPattern(text).pattern);
     for (const trace::Selector& selector : settings.selectors) {
       (selector.kind == trace::SelectorKind::scope ? scopes_ : pipelines_) = true;
     }
-    scopes_ |= !settings.dump.empty();
-    pipelines_ |= !settings.dump.empty();
+    scopes_ |= !copied_.empty();
+    pipelines_ |= !copied_.empty();
   }
 
   bool asks_for_scopes() const { return scopes_; }
@@ -51,13 +53,14 @@ class Matcher {
       if (settings_.selectors[i].kind == kind && test(settings_.selectors[i].pattern))
         found.selectors |= uint64_t{1} << i;
     }
-    for (size_t i = 0; i < settings_.dump.size(); ++i) {
-      if (test(settings_.dump[i])) found.dumps |= uint64_t{1} << i;
+    for (size_t i = 0; i < copied_.size(); ++i) {
+      if (test(copied_[i])) found.dumps |= uint64_t{1} << i;
     }
     return found;
   }
 
   const trace::Settings& settings_;
+  std::vector<std::string> copied_;
   bool scopes_ = false;
   bool pipelines_ = false;
 };

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "layer/instruments/texel_layout.hpp"
+#include "trace/format_traits.hpp"
 
 namespace wr::layer {
 namespace {
@@ -17,8 +17,8 @@ bool is_storage(uint32_t type) {
 VkBufferImageCopy first_mip_of(const trace::ImageView& view, const trace::Image& image) {
   const bool is_plane = view.aspect >= VK_IMAGE_ASPECT_PLANE_0_BIT && view.aspect <= VK_IMAGE_ASPECT_PLANE_2_BIT;
   const auto divisors =
-      is_plane ? plane_divisors(image.format,
-                                static_cast<uint32_t>(std::countr_zero(view.aspect / VK_IMAGE_ASPECT_PLANE_0_BIT)))
+      is_plane ? trace::plane_divisors(
+                     image.format, static_cast<uint32_t>(std::countr_zero(view.aspect / VK_IMAGE_ASPECT_PLANE_0_BIT)))
                : std::array<uint32_t, 2>{1, 1};
   const auto side = [&](size_t axis, uint32_t divisor) {
     return std::max(1U, (image.extent[axis] >> view.base_mip) / divisor);
@@ -50,8 +50,8 @@ Unavailable locate(const Descriptor& descriptor, const ReadableResources& readab
     const VkExtent3D& extent = source.region.imageExtent;
     dump.format = view->format;
     dump.extent = {extent.width, extent.height, extent.depth * source.region.imageSubresource.layerCount};
-    dump.size = uint64_t{texel_bytes(view->format)} * dump.extent[0] * dump.extent[1] * dump.extent[2];
-    return std::has_single_bit(texel_bytes(view->format)) ? Unavailable::none : Unavailable::unsupported;
+    dump.size = uint64_t{trace::texel_bytes(view->format)} * dump.extent[0] * dump.extent[1] * dump.extent[2];
+    return std::has_single_bit(trace::texel_bytes(view->format)) ? Unavailable::none : Unavailable::unsupported;
   }
   const auto* texels = std::get_if<trace::BufferView>(&bound->resource.what);
   const uint64_t offset = texels != nullptr ? texels->offset : descriptor.offset;

@@ -1,13 +1,18 @@
 #pragma once
 
-// The resources that --dump and --indirect may copy from. It stays empty without them. Any thread may use it, and it
-// owns only its records.
+// The resources that --dump, --extract and --indirect may copy from. It stays empty without them. Any thread may use
+// it. It owns its records, and the buffers and memory that the program has destroyed while a copy still held them.
 
+#include <array>
+#include <atomic>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <unordered_map>
+#include <vector>
 
+#include "layer/base/driver.hpp"
 #include "layer/base/object_id.hpp"
 #include "trace/state.hpp"
 
@@ -15,46 +20,76 @@ namespace wr::layer {
 
 class ReadableResources {
  public:
+  /// What a copy or a replay must know beyond a trace::Resource.
+  struct Details {
+    const char* unreadable = nullptr;  ///< What it is, if no copy can read it.
+    const char* unreplayable = nullptr;
+    bool is_external = false;  ///< Its memory may be the host's or another API's, which a hold does not keep alive.
+    uint32_t flags = 0;        ///< These three are of an image, as the program asked for it.
+    uint32_t usage = 0;
+    uint32_t tiling = 0;
+    std::array<uint32_t, 4> components{};  ///< Of a view.
+    float lod_bias = 0;                    ///< These three are of a sampler.
+    uint32_t border_color = 0;
+    uint32_t reduction_mode = 0;
+  };
+
   struct Entry {
     uint64_t handle = 0;
     trace::Resource resource;  ///< Its parent is an object id.
     uint64_t address = 0;
+    Details details;
+    VkDeviceMemory memory = VK_NULL_HANDLE;
+    ObjectId memory_id = 0;  ///< Of a buffer's memory, since handles are reused. 0 until it is bound.
+    uint64_t memory_offset = 0;
   };
 
-  void add(ObjectId id, Entry entry) {
-    const std::lock_guard lock(mutex_);
-    entries_[id] = std::move(entry);
-  }
-  void remove(ObjectId id) {
-    const std::lock_guard lock(mutex_);
-    const auto node = entries_.extract(id);
-    if (!node) return;
-    const auto at = addresses_.find(node.mapped().address);
-    if (at != addresses_.end() && at->second == id) addresses_.erase(at);
-  }
-  void set_address(ObjectId id, uint64_t address) {
-    const std::lock_guard lock(mutex_);
-    if (const auto found = entries_.find(id); found != entries_.end()) addresses_[found->second.address = address] = id;
-  }
+  /// While it lives, a buffer and its memory stay alive.
+  using Hold = std::array<std::shared_ptr<const void>, 2>;
 
-  std::optional<Entry> find(ObjectId id) const {
-    const std::lock_guard lock(mutex_);
-    const auto found = entries_.find(id);
-    return found == entries_.end() ? std::nullopt : std::optional(found->second);
-  }
-  std::optional<Entry> buffer_at(uint64_t address) const {
-    const std::lock_guard lock(mutex_);
-    auto after = addresses_.upper_bound(address);
-    if (after == addresses_.begin()) return std::nullopt;
-    const Entry& entry = entries_.at((--after)->second);
-    return address - entry.address < std::get<trace::Buffer>(entry.resource.what).size ? std::optional(entry)
-                                                                                       : std::nullopt;
-  }
+  void add(ObjectId id, Entry entry);
+  void remove(ObjectId id);
+  void describe(ObjectId id, const Details& details);
+  void set_address(ObjectId id, uint64_t address);
+  void bind(ObjectId buffer, VkDeviceMemory memory, uint64_t offset);
+
+  std::optional<Entry> find(ObjectId id) const;
+  std::optional<Entry> buffer_at(uint64_t address) const;
+  /// By address.
+  std::vector<Entry> addressed_buffers() const;
+
+  /// For a copy from a buffer that the program's own command may not use, and that the program may therefore destroy.
+  /// Gives `destroyed` if the buffer or its memory is gone, and `untracked` if a hold could not keep it.
+  Measured<Hold> hold(ObjectId buffer);
+  // Each returns true if the object is held. The driver must then not be called, since `release` does that later.
+  bool destroy_later(VkBuffer buffer, const VkAllocationCallbacks* allocator);
+  bool free_later(VkDeviceMemory memory, const VkAllocationCallbacks* allocator);
+  /// Destroys what is no longer held, or everything if the device is about to go. Only on the program's threads.
+  void release(const Driver& driver, bool everything = false);
+
+  /// The program can use imageless framebuffers, which demand that a view has exactly the usage that it expects.
+  std::atomic<bool> keeps_view_usage = false;
 
  private:
+  struct Memory {
+    ObjectId id = new_object_id();
+    std::weak_ptr<const void> hold;
+  };
+  struct Postponed {
+    std::weak_ptr<const void> hold;
+    VkBuffer buffer;
+    VkDeviceMemory memory;
+    std::optional<VkAllocationCallbacks> allocator;
+  };
+
+  bool postpone(Postponed object, const VkAllocationCallbacks* allocator);
+
   mutable std::mutex mutex_;
   std::unordered_map<ObjectId, Entry> entries_;
   std::map<uint64_t, ObjectId> addresses_;
+  std::unordered_map<VkDeviceMemory, Memory> memories_;
+  std::unordered_map<VkBuffer, std::weak_ptr<const void>> held_buffers_;
+  std::vector<Postponed> postponed_;
 };
 
 }  // namespace wr::layer

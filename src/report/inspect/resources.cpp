@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "report/format_traits.hpp"
 #include "report/text.hpp"
 #include "report/vulkan_names.hpp"
+#include "trace/format_traits.hpp"
 
 namespace wr::report {
 namespace {
@@ -40,7 +40,7 @@ std::array<uint32_t, 3> view_extent(const trace::Image& image, const trace::Imag
   std::array<uint32_t, 3> extent = image.extent;
   for (uint32_t& length : extent) length = std::max(length >> std::min(view.base_mip, 31U), 1U);
   if (view.aspect == VK_IMAGE_ASPECT_PLANE_1_BIT || view.aspect == VK_IMAGE_ASPECT_PLANE_2_BIT) {
-    const auto divisors = plane_divisors(image.format, view.aspect == VK_IMAGE_ASPECT_PLANE_1_BIT ? 1 : 2);
+    const auto divisors = trace::plane_divisors(image.format, view.aspect == VK_IMAGE_ASPECT_PLANE_1_BIT ? 1 : 2);
     for (size_t axis = 0; axis < divisors.size(); ++axis) extent[axis] /= divisors[axis];
   }
   return extent;
@@ -110,7 +110,7 @@ Value texel_buffer_of(const Capture& capture, BlobId id) {
   Value buffer = buffer_range_of(capture, view->parent, view->what.offset, view->what.range);
   if (buffer.is_null()) return buffer;
   const std::string format = vulkan_name(Vulkan::format, view->what.format);
-  const uint32_t bytes = texel_bytes(view->what.format);
+  const uint32_t bytes = trace::texel_bytes(view->what.format);
   // VK_WHOLE_SIZE stops at the last whole texel.
   if (const auto* range = buffer["range"].get<uint64_t>(); range != nullptr && bytes > 0) {
     buffer.object().set("range", *range - *range % bytes);

@@ -1,10 +1,13 @@
-#include "report/format_traits.hpp"
+#include "trace/format_traits.hpp"
 
 #include "analysis/dump.hpp"
 #include "catch.hpp"
 #include "report/vulkan_names.hpp"
 
 namespace wr::report {
+
+using trace::plane_divisors;
+using trace::texel_bytes;
 
 TEST_CASE("the headers' sizes agree with what each format's name spells out") {
   size_t plain = 0;
