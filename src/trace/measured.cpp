@@ -48,6 +48,11 @@ std::string_view name_of(Unavailable reason) {
     case Unavailable::no_free_binding: return "no_free_binding";
     case Unavailable::dispatch_base: return "dispatch_base";
     case Unavailable::clock_wrapped: return "clock_wrapped";
+    case Unavailable::not_used: return "not_used";
+    case Unavailable::may_be_unused: return "may_be_unused";
+    case Unavailable::tiled_pass: return "tiled_pass";
+    case Unavailable::may_be_rewritten: return "may_be_rewritten";
+    case Unavailable::program_could_tell: return "program_could_tell";
   }
   return "unknown";
 }

@@ -58,8 +58,14 @@ enum class Unavailable : uint32_t {
   no_free_binding,       ///< Its layout, or what else is bound, leaves no place to tell the shader where to store.
   dispatch_base,         ///< Its groups do not count from zero.
   clock_wrapped,         ///< It ran for longer than the device's clock can count.
+
+  not_used,            ///< The shader does not use the binding, so the layer did not touch it.
+  may_be_unused,       ///< A partially bound image that the shader may never access, so it is not safe to copy.
+  tiled_pass,          ///< The GPU runs a pass tile by tile, so no draw has a time of its own.
+  may_be_rewritten,    ///< A later part of its pass could change the arguments before they can be copied.
+  program_could_tell,  ///< Asking the driver for it could change what the program finds in its pipeline cache.
 };
-inline constexpr Unavailable kLastReason = Unavailable::clock_wrapped;
+inline constexpr Unavailable kLastReason = Unavailable::program_could_tell;
 
 std::string_view name_of(Unavailable reason);
 

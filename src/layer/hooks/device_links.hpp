@@ -7,7 +7,7 @@
 namespace wr::layer {
 
 struct DeviceLink {
-  static constexpr size_t kMostHooks = 384;
+  static constexpr size_t kMostHooks = 512;
 
   Device* followed = nullptr;  ///< Null while the layer is inert, and in a forked child.
   std::array<PFN_vkVoidFunction, kMostHooks> next{};

@@ -82,6 +82,7 @@ class ClockInstrument : public Instrument {
   std::string obstacle(DeviceRequest& device) {
     const Driver& driver = device.driver;
     if (settings_.validates()) return "validation must see the program's own shaders";
+    if (settings_.count) return "--count rewrites the shaders in its own way";
     if (!device.offers(VK_KHR_SHADER_CLOCK_EXTENSION_NAME)) return "it has no shader clock";
     const bool is_proven = driver.id == VK_DRIVER_ID_MESA_LLVMPIPE;
     if (!is_proven && settings_.timing == trace::TimingMode::automatic)

@@ -29,6 +29,7 @@ struct WorkCommand {
   std::array<uint32_t, 3> base{};
   const IndirectArguments* indirect = nullptr;
   bool own_pipeline = false;
+  bool obeys_conditions = false;  ///< Conditional rendering can skip it, as it can any dispatch or draw.
 };
 
 /// A work command, with what the tracker has found out about it.

@@ -132,7 +132,8 @@ void SubmissionBuilder::build(bool signals) {
 
   // Those who look for a fault need each submission's own result, and a later submission may not overwrite this one's.
   const bool admitted = queue_.postponed.admits(signals || !host_signals.empty(), submission->submit_ns);
-  const bool diagnoses = settings.validates() || settings.breadcrumbs || settings.indirect || !settings.dump.empty();
+  const bool diagnoses = settings.validates() || settings.breadcrumbs || settings.indirect || !settings.dump.empty() ||
+                         !settings.extract.empty();
   const bool is_small = submission->layout.words * kWord <= HostMemory::kLargestKept;
   const bool postpone = admitted && flight.slice && runs_once_ && !diagnoses && is_small;
   inject(plan, postpone, !postpone && (!admitted || flight.slice));
@@ -211,6 +212,7 @@ void SubmissionBuilder::carry_ahead() {
 VkCommandBuffer SubmissionBuilder::record(InjectedCommands commands) {
   // Large slices and scratch memory are destroyed after their use, so commands that name them can't be used again.
   const bool lasting = !capture_.settings.indirect && capture_.settings.dump.empty() &&
+                       capture_.settings.extract.empty() &&
                        (!flight.slice || flight.slice->size <= HostMemory::kLargestKept);
   InjectedCommandBuffer buffer = queue_.commands.take(std::move(commands), lasting);
   return buffer.handle == nullptr ? nullptr : flight.own_commands.emplace_back(std::move(buffer)).handle;
