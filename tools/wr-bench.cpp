@@ -41,7 +41,8 @@ int main(int argc, char** argv) {
        .help = "A line for the shell. With two, the first is the base.",
        .target = &bench.commands,
        .required = true},
-      {"--runs", "N", "Runs of each command. By default 10, and with --fail-over as many more as it takes to decide.",
+      {"--runs", "N",
+       "Runs of each command. By default 10, or 1 for counts, and with --fail-over as many more as it takes to decide.",
        [&](const std::string& text) { bench.runs = cli::parse_count(text); }},
       {"--max-time", "TIME",
        "Add no run after this time, once there are three (default 5min for a gate without --runs).",
@@ -71,7 +72,8 @@ int main(int argc, char** argv) {
                    "--frames select what is reported; with --capture- before them, what is timed.",
                .options = std::move(options),
                .examples = {{"wr-bench './app --frames 200' > baseline.json", "Make a baseline"},
-                            {"wr-bench --allow-changed --fail-over 3% old/app new/app", "Gate a change"}},
+                            {"wr-bench --allow-changed --fail-over 3% old/app new/app", "Gate a change"},
+                            {"wr-bench --measure instructions --fail-over 0.5% old/app new/app", "Gate with no GPU"}},
                .run = [&] { return bench_and_report(bench, format); }},
       .statuses = range::gate_statuses()};
   return cli::run(tool, argc, argv);

@@ -92,11 +92,13 @@ std::vector<std::string> disturbances(const Capture& capture) {
   std::vector<std::string> options;
   if (!settings.validate.empty()) options.emplace_back("validate");
   if (settings.printf) options.emplace_back("printf");
+  if (settings.count) options.emplace_back("count");
   if (done.statistics_queries > 0) options.emplace_back("statistics");
   if (settings.indirect) options.emplace_back("indirect");
   if (std::any_of(done.dump_matches.begin(), done.dump_matches.end(), [](uint64_t count) { return count > 0; })) {
     options.emplace_back("dump");
   }
+  if (!settings.extract.empty()) options.emplace_back("extract");
   if (any_breadcrumbs(capture)) options.emplace_back("breadcrumbs");
   return options;
 }
@@ -118,6 +120,7 @@ Object instrumentation_of(const Capture& capture) {
       .set("frames", to_string(settings.frames))
       .set("statistics", done.statistics_queries > 0)
       .set("indirect", settings.indirect)
+      .set("count", settings.count)
       .set("breadcrumbs", any_breadcrumbs(capture))
       .set("validate", settings.validate)
       .set("printf", settings.printf)

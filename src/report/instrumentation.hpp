@@ -25,6 +25,8 @@ std::vector<std::string> capture_warnings(const trace::Capture& capture);
 /// Only those about what is missing from it, for reports that show no times.
 std::vector<std::string> loss_warnings(const trace::Capture& capture);
 
+/// How the warning about them begins.
+inline constexpr std::string_view kDisturbedTimes = "times are disturbed by";
 /// The options that made the times longer than the program's own.
 std::vector<std::string> disturbances(const trace::Capture& capture);
 

@@ -168,7 +168,7 @@ Warnings capture_warnings(const Capture& capture) {
   warn_of_labels(capture.totals().labels, warnings);
   if (std::optional<std::string> warning = frame_warning(capture)) warnings.push_back(std::move(*warning));
   if (const std::vector<std::string> options = disturbances(capture); !options.empty()) {
-    warnings.push_back("times are disturbed by --" + join(options, ", --") + "; measure in a separate run");
+    warnings.push_back(std::string(kDisturbedTimes) + " --" + join(options, ", --") + "; measure in a separate run");
   }
   return warnings;
 }

@@ -54,7 +54,14 @@ class RunSeries {
         sides_(bench.commands.size() == 1 ? std::vector<std::string>{""} : std::vector<std::string>{"base", "head"}),
         folder_(folder, sides_, bench.force),
         captures_(sides_.size()),
-        request_(bench.range) {}
+        request_(bench.range) {
+    for (const std::string& name : bench.gate.measures) {
+      const analysis::MeasureKind* kind = analysis::find_measure(name);
+      (kind != nullptr && kind->is_counted ? needs_counts_ : needs_times_) = true;
+    }
+    // A baseline holds all that its runs can give, since a later gate may ask for more.
+    if (sides_.size() > 1) reading_.measures = bench.gate.measures;
+  }
 
   report::Compared run() {
     for (uint64_t run = 1; run <= bench_.warm_up_runs; ++run) warm_up(run);
@@ -65,7 +72,7 @@ class RunSeries {
 
  private:
   bool is_open_ended() const { return !bench_.runs && bench_.gate.fail_over_pct; }
-  uint64_t runs() const { return captures_.front().size(); }
+  uint64_t runs() const { return runs_; }
 
   bool can_add_runs() const {
     const auto otherwise = is_open_ended() ? kDefaultMaxTime : std::chrono::nanoseconds::max();
@@ -77,14 +84,18 @@ class RunSeries {
   }
 
   report::Compared run_planned() {
-    const uint64_t planned = bench_.runs.value_or(analysis::Look{}.runs);
+    uint64_t planned = bench_.runs.value_or(analysis::Look{}.runs);
+    if (!bench_.runs && !needs_times_) {
+      run_up_to(1);
+      planned = counts_may_vary_ ? kMinRuns : 1;
+    }
     run_up_to(planned);
     if (runs() < planned) warn_of_time();
     return judge(1);
   }
 
   report::Compared run_until_decided() {
-    for (analysis::Look look;; look = look.next()) {
+    for (analysis::Look look = needs_times_ ? analysis::Look{} : analysis::Look{.runs = 1};; look = look.next()) {
       run_up_to(look.runs);
       report::Compared result = judge(look.error_share());
       if (!result.more_runs_may_decide) return result;
@@ -104,8 +115,8 @@ class RunSeries {
     if (sides_.size() == 1) return {report::range_report(captures_[0], request_)};
     analysis::Gate gate = bench_.gate;
     gate.error_share = error_share;
-    report::Baseline base = report::baseline_of(captures_[0], bench_.range);
-    return report::compare_report(std::move(base), report::baseline_of(captures_[1], bench_.range), gate,
+    report::Baseline base = report::baseline_of(captures_[0], reading_);
+    return report::compare_report(std::move(base), report::baseline_of(captures_[1], reading_), gate,
                                   request_.warnings);
   }
 
@@ -116,29 +127,40 @@ class RunSeries {
   void warm_up(uint64_t run) {
     for (size_t side = 0; side < sides_.size(); ++side) {
       const std::string what = name_of_run("warm-up run", run, bench_.warm_up_runs, side);
-      capture_with_retries(side, folder_.staging() + "/warm-up.wrtrace", what);
+      capture_with_retries(side, folder_.staging() + "/warm-up.wrtrace", what, !needs_times_);
       if (!bench_.quiet) cli::print_notice(what);
     }
   }
 
+  /// Counting disturbs times, so a series that needs both takes them from runs of their own.
   void add_run(uint64_t planned) {
-    const uint64_t run = runs() + 1;
-    for (size_t side = 0; side < sides_.size(); ++side) {
-      const std::string file = fmt::format("{}/{}-{}.wrtrace", folder_.staging(), side, run);
-      const std::string what = name_of_run("run", run, planned, side);
-      capture_with_retries(side, file, what);
-      captures_[side].push_back(file);
-      // Reading it now also stops a wrong selection after one run, and not after all.
-      const report::Value range = report::range_report({file}, bench_.range).document;
-      if (bench_.quiet) continue;
-      cli::print_notice(fmt::format("{}: median {} per frame, {} in all", what,
-                                    report::format_cell(range["total.median_ns"], report::Unit::duration),
-                                    report::format_cell(range["total.total_ns"], report::Unit::duration)));
-    }
+    ++runs_;
+    const bool counts = needs_counts_ && (runs_ == 1 || !needs_times_ || counts_may_vary_ || bench_.runs);
+    for (size_t side = 0; needs_times_ && side < sides_.size(); ++side) add_capture(side, planned, false);
+    for (size_t side = 0; counts && side < sides_.size(); ++side) add_capture(side, planned, true);
+  }
+
+  void add_capture(size_t side, uint64_t planned, bool for_counts) {
+    const std::string file = fmt::format("{}/{}-{}.wrtrace", folder_.staging(), side, captures_[side].size());
+    const std::string what = name_of_run(for_counts ? "counted run" : "run", runs_, planned, side);
+    capture_with_retries(side, file, what, for_counts);
+    captures_[side].push_back(file);
+    // Reading it now also stops a wrong selection after one run, and not after all.
+    const report::Value range = report::range_report({file}, reading_).document;
+    counts_may_vary_ |= range["measures.instructions.may_vary"].is_true();
+    if (bench_.quiet) return;
+    cli::print_notice(
+        for_counts ? fmt::format("{}: {} instructions", what,
+                                 report::format_cell(range["measures.instructions.total.per_run"], report::Unit::count))
+                   : fmt::format("{}: median {} per frame, {} in all", what,
+                                 report::format_cell(range["total.median_ns"], report::Unit::duration),
+                                 report::format_cell(range["total.total_ns"], report::Unit::duration)));
   }
 
   /// `what` names the run in messages.
-  void capture_with_retries(size_t side, const std::string& file, const std::string& what) {
+  void capture_with_retries(size_t side, const std::string& file, const std::string& what, bool for_counts) {
+    trace::Settings settings = bench_.settings;
+    if (needs_counts_) settings.count = for_counts;
     const std::string& command = bench_.commands[side];
     for (uint64_t retry = 1;; ++retry) {
       const capture::TemporaryFolder scratch(folder_.staging(), "leave the folder of -o in place, and run again");
@@ -146,7 +168,7 @@ class RunSeries {
       if (!output) throw Error(fmt::format("cannot write in {}: {}", scratch.path(), std::strerror(errno)));
       const capture::Outcome outcome = capture::run({.program = {"/bin/sh", "-c", command},
                                                      .called = "the command",
-                                                     .settings = bench_.settings,
+                                                     .settings = settings,
                                                      .output = scratch.path() + "/run.wrtrace",
                                                      .standard_output = output.get(),
                                                      .standard_error = output.get()});
@@ -175,6 +197,11 @@ class RunSeries {
   RunFolder folder_;
   std::vector<std::vector<std::string>> captures_;
   report::RangeRequest request_;  ///< With the warnings about the series.
+  report::RangeRequest reading_ = bench_.range;
+  uint64_t runs_ = 0;
+  bool needs_times_ = false;
+  bool needs_counts_ = false;
+  bool counts_may_vary_ = false;
 };
 
 }  // namespace

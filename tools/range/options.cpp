@@ -37,6 +37,12 @@ double parse_percent(Text text) {
   return *percent;
 }
 
+std::string measure_names() {
+  std::string names = "gpu (the default)";
+  for (const analysis::MeasureKind& kind : analysis::measure_kinds()) names.append(", ").append(kind.name);
+  return names;
+}
+
 cli::Option repeatable(std::string names, std::string value, std::string help, cli::Handler handler) {
   return {.names = std::move(names),
           .value = std::move(value),
@@ -109,7 +115,9 @@ void add_gate_options(std::vector<cli::Option>& options, analysis::Gate& gate) {
   };
   options.insert(
       options.end(),
-      {{"--fail-over", "PCT", "Fail if the total or any row is surely slower, and by more than this.",
+      {{"--measure", "M[,M...]", "What to judge: " + measure_names() + ". The worst verdict wins.",
+        [&](Text text) { gate.measures = analysis::parse_measures(text); }},
+       {"--fail-over", "PCT", "Fail if the total or any row is surely slower, and by more than this.",
         [&](Text text) { gate.fail_over_pct = parse_percent(text); }},
        {"--min-delta", "TIME", "Overlook smaller changes per frame (default 1us).",
         [&](Text text) { gate.min_delta_ns = parse_time(text); }},

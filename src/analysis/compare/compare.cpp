@@ -16,29 +16,6 @@ bool affects_work(const std::string& option, const Range& range) {
   return option != "indirect" || std::ranges::any_of(range.groups, is_indirect);
 }
 
-std::vector<Mismatch> find_mismatches(const Side& base, const Side& head) {
-  std::vector<Mismatch> mismatches;
-  const auto find = [&](Doubt kind, const auto& base_facts, const auto& head_facts) {
-    for (const auto& [what, value] : base_facts) {
-      const auto other = head_facts.find(what);
-      if (other == head_facts.end() || other->second == value) continue;
-      if (affects_work(what, base.range) || affects_work(what, head.range)) {
-        mismatches.push_back({kind, what, value, other->second});
-      }
-    }
-  };
-  find(Doubt::instrumentation, base.conditions.instrumentation, head.conditions.instrumentation);
-  find(Doubt::environment, base.conditions.environment, head.conditions.environment);
-  return mismatches;
-}
-
-Doubt obstacle_among(const std::vector<Mismatch>& mismatches, const Gate& gate) {
-  for (const Mismatch& mismatch : mismatches) {
-    if (mismatch.kind != Doubt::environment || !gate.allow_environment) return mismatch.kind;
-  }
-  return Doubt::none;
-}
-
 bool differs_between_runs(const Side& base, const Side& head, uint64_t FrameCounts::*count) {
   const auto differs = [&](const FrameCounts& run) { return run.*count != base.range.runs.front().*count; };
   return std::ranges::any_of(base.range.runs, differs) || std::ranges::any_of(head.range.runs, differs);
@@ -96,24 +73,39 @@ std::string_view name_of(Verdict verdict) {
 }
 
 std::string_view name_of(Doubt doubt) {
-  constexpr std::array kNames{"none",
-                              "one_sided",
-                              "not_timed",
-                              "shared_interval",
-                              "instrumentation",
-                              "environment",
-                              "frames_differ",
-                              "untracked_work",
-                              "timed_differently",
-                              "clock_differs",
-                              "overlap_grew",
-                              "lost_times",
-                              "changed",
-                              "ambiguous",
-                              "nothing_compared",
-                              "too_few_samples",
-                              "noise"};
+  constexpr std::array kNames{
+      "none",         "one_sided",     "not_timed",      "shared_interval",   "instrumentation", "environment",
+      "not_measured", "frames_differ", "untracked_work", "timed_differently", "clock_differs",   "overlap_grew",
+      "lost_times",   "changed",       "ambiguous",      "nothing_compared",  "too_few_samples", "noise"};
   return kNames[static_cast<size_t>(doubt)];
+}
+
+std::vector<Mismatch> find_mismatches(const Side& base, const Side& head) {
+  std::vector<Mismatch> mismatches;
+  const auto find = [&](Doubt kind, const auto& base_facts, const auto& head_facts) {
+    for (const auto& [what, value] : base_facts) {
+      const auto other = head_facts.find(what);
+      if (other == head_facts.end() || other->second == value) continue;
+      if (affects_work(what, base.range) || affects_work(what, head.range)) {
+        mismatches.push_back({kind, what, value, other->second});
+      }
+    }
+  };
+  find(Doubt::instrumentation, base.conditions.instrumentation, head.conditions.instrumentation);
+  find(Doubt::environment, base.conditions.environment, head.conditions.environment);
+  return mismatches;
+}
+
+Doubt obstacle_among(const std::vector<Mismatch>& mismatches, const Gate& gate) {
+  for (const Mismatch& mismatch : mismatches) {
+    if (mismatch.kind != Doubt::environment || !gate.allow_environment) return mismatch.kind;
+  }
+  return Doubt::none;
+}
+
+bool window_differs(const Side& base, const Side& head) {
+  return (base.range.ends_early() || head.range.ends_early()) &&
+         differs_between_runs(base, head, &FrameCounts::unselected);
 }
 
 Comparison compare(const Side& base, const Side& head, const Gate& gate) {
@@ -125,8 +117,7 @@ Comparison compare(const Side& base, const Side& head, const Gate& gate) {
   result.more_runs_may_decide = result.outcome == Verdict::inconclusive && is_only_noisy(result);
 
   if (!gate.per && obstacle == Doubt::none && (base.conditions.frames_inferred || head.conditions.frames_inferred)) {
-    result.window_differs = (base.range.ends_early() || head.range.ends_early()) &&
-                            differs_between_runs(base, head, &FrameCounts::unselected);
+    result.window_differs = window_differs(base, head);
     if (result.window_differs || differs_between_runs(base, head, &FrameCounts::selected)) {
       combine(result, result.per_run.emplace(compare_view(base, head, gate, Per::run, obstacle)));
     }

@@ -12,6 +12,7 @@
 #include "analysis/compare/difference.hpp"
 #include "analysis/compare/pairing.hpp"
 #include "analysis/compare/samples.hpp"
+#include "analysis/measures/measure.hpp"
 #include "analysis/range/range.hpp"
 
 namespace wr::analysis {
@@ -25,6 +26,7 @@ struct Gate {
   bool allow_untracked = false;
   std::optional<Per> per;  ///< Without it: per frame, and per run too if inferred frames differ in number.
   double error_share = 1;  ///< Of the error rates, if this is one of several looks at a growing series of runs.
+  std::vector<std::string> measures{std::string(kGpuMeasure)};
 };
 
 /// How and where a range was measured: facts by name, such as "timing" or "driver".
@@ -40,6 +42,7 @@ struct Conditions {
 struct Side {
   Range range;
   Conditions conditions;
+  std::vector<MeasureValues> measures;
 };
 
 enum class Match { same, changed, added, removed, ambiguous, incomplete };
@@ -56,6 +59,7 @@ enum class Doubt {
   // These keep a gate from passing.
   instrumentation,
   environment,
+  not_measured,
   frames_differ,
   untracked_work,
   timed_differently,
@@ -126,6 +130,13 @@ struct Comparison : View {
   bool more_runs_may_decide = false;
 };
 
+std::vector<Mismatch> find_mismatches(const Side& base, const Side& head);
+/// The kind of the first mismatch that the gate does not allow, or `none`.
+Doubt obstacle_among(const std::vector<Mismatch>& mismatches, const Gate& gate);
+/// Whether --frames selects different parts of the two sides' runs.
+bool window_differs(const Side& base, const Side& head);
+
+/// Of GPU time.
 Comparison compare(const Side& base, const Side& head, const Gate& gate);
 
 }  // namespace wr::analysis

@@ -46,6 +46,8 @@ std::optional<Number> parse_whole(std::string_view text, Base... base) {
   return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
 }
 
+}  // namespace
+
 std::optional<uint64_t> parse_bits(ScalarType type, std::string_view text) {
   if (type.kind == Kind::boolean) {
     if (text == "true" || text == "1") return 1;
@@ -65,8 +67,6 @@ std::optional<uint64_t> parse_bits(ScalarType type, std::string_view text) {
   const auto number = text.starts_with("0x") ? parse_whole<uint64_t>(text.substr(2), 16) : parse_whole<uint64_t>(text);
   return number && *number <= type.mask() ? number : std::nullopt;
 }
-
-}  // namespace
 
 std::optional<std::string> read_module(const std::string& path) {
   std::ifstream file(path, std::ios::binary);

@@ -13,6 +13,9 @@ namespace wr::analysis {
 /// A module's bytes, or nothing for a capture. Throws Error on any other file, saying what it seems to be.
 std::optional<std::string> read_module(const std::string& path);
 
+/// The bits of a value of this type as a user writes it, or nothing if the type has no such value.
+std::optional<uint64_t> parse_bits(shader::ScalarType type, std::string_view text);
+
 class Overrides {
  public:
   /// Throws Error unless each is ID=VALUE.

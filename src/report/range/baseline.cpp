@@ -6,6 +6,7 @@
 
 #include "analysis/frame_boundary.hpp"
 #include "report/range/json_node.hpp"
+#include "report/range/measure_document.hpp"
 #include "report/range/range_document.hpp"
 #include "report/text.hpp"
 #include "trace/error.hpp"
@@ -296,6 +297,8 @@ std::map<std::string, std::string> read_instrumentation(Node node) {
                                            {"frame_boundary", node.text("frame_boundary")}};
   for (const char* option : {"statistics", "indirect", "breadcrumbs", "printf"})
     facts[option] = node.flag(option) ? "on" : "off";
+  facts["count"] = "off";
+  node.if_present("count", [&](Node flag) { facts["count"] = flag.flag() ? "on" : "off"; });
   std::set<std::string> checks;
   std::set<std::string> dumps;
   std::set<std::string> selectors;
@@ -358,6 +361,7 @@ Baseline read_baseline(std::string_view text, const std::string& name) {
     JsonNode::parse(text, [&](Node root) {
       check_schema(root);
       baseline.side = {read_range(root), read_conditions(root)};
+      root.if_present("measures", [&](Node measures) { baseline.side.measures = read_measures(measures); });
       root.with("program", [&](Node program) { baseline.program = program.text("path"); });
       root.if_present("tags", [&](Node tags) { baseline.tags = read_tags(tags); });
       root.if_present("warnings", [&](Node warnings) {

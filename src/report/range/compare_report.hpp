@@ -18,7 +18,7 @@ struct Compared {
   Report report;
   std::optional<analysis::Verdict> verdict;  ///< Only if the gate has a threshold.
   bool more_runs_may_decide = false;
-  std::string untimed_side;  ///< Says which side has no time at all, and why. Empty if both have one.
+  std::string untimed_side;  ///< Says which side has nothing to measure, and why. Empty if both have.
 };
 
 /// A side is a capture, a folder of captures, a range document or `-`. Throws Error for wrong input.

@@ -115,14 +115,15 @@ void emit_lines(const View& view, const Emit& emit) {
   for (const Row* total : totals_of(view)) emit_line(*total);
 }
 
+Tone verdict_tone(const Value& row) {
+  const std::string_view verdict = row["verdict"].text();
+  return verdict == "slower"      ? Tone::bad
+         : verdict == "faster"    ? Tone::good
+         : verdict == "undecided" ? Tone::warning
+                                  : Tone::plain;
+}
+
 std::vector<Column> comparison_columns(analysis::Metric usual) {
-  const auto tone = [](const Value& row) {
-    const std::string_view verdict = row["verdict"].text();
-    return verdict == "slower"      ? Tone::bad
-           : verdict == "faster"    ? Tone::good
-           : verdict == "undecided" ? Tone::warning
-                                    : Tone::plain;
-  };
   const auto known = [](const char* field) {
     return [field](const Value& row) { return row[field].is_null() ? Value() : row[field]; };
   };
@@ -144,11 +145,11 @@ std::vector<Column> comparison_columns(analysis::Metric usual) {
           {"base", "base.estimate_ns", Unit::duration},
           {"head", "head.estimate_ns", Unit::duration},
           {"delta", "delta_ns", Unit::delta, {}, known("delta_ns")},
-          {"change", "delta_pct", Unit::percent, {}, known("delta_pct"), tone},
+          {"change", "delta_pct", Unit::percent, {}, known("delta_pct"), verdict_tone},
           {"95% interval", "", Unit::percent, Shown::people_only, known("interval_pct")},
           csv_column("interval_low_pct"),
           csv_column("interval_high_pct"),
-          {"verdict", "verdict", Unit::text, {}, verdict, tone},
+          {"verdict", "verdict", Unit::text, {}, verdict, verdict_tone},
           csv_column("reason"),
           {"changes", "changes", Unit::text, {}, changes},
           csv_column("per"),

@@ -57,6 +57,7 @@ Compared compare_report(const std::string& base_path, const std::string& head_pa
 
   RangeRequest range = request.range;
   range.points = 1;
+  range.measures = request.gate.measures;
   if (const std::optional<Baseline>& given = base ? base : head) {
     range.selection = given->side.range.selection;
     if (analysis::is_reader_boundary(boundary_of(*given))) {

@@ -23,14 +23,20 @@ std::string xml_escaped(std::string_view raw) {
 }
 
 std::string summary_of(const Value& row) {
-  const auto time = [&](const char* field) {
-    return row[field].is_null() ? "none" : format_cell(row[field], Unit::duration);
+  const auto figure = [](const Value& side) -> std::string {
+    if (!side["estimate"].is_null()) return format_cell(side["estimate"], Unit::count);
+    return side["estimate_ns"].is_null() ? "none" : format_cell(side["estimate_ns"], Unit::duration);
   };
   std::string text = fmt::format("{}: {} → {}", (row["reason"].is_null() ? row["verdict"] : row["reason"]).text(),
-                                 time("base.estimate_ns"), time("head.estimate_ns"));
+                                 figure(row["base"]), figure(row["head"]));
   if (!row["delta_pct"].is_null()) text += ", " + format_cell(row["delta_pct"], Unit::percent);
   if (!row["interval_pct"].is_null()) text += fmt::format(" ({})", format_cell(row["interval_pct"], Unit::percent));
   row["changes"].for_each([&](const Value& change) { text.append("; ").append(change.text()); });
+  row["lines"].for_each([&](const Value& line) {
+    if (line["delta"].number() <= 0) return;
+    text += fmt::format("; {}:{} +{}", line["file"].text(), format_cell(line["line"], Unit::id),
+                        format_cell(line["delta"], Unit::count));
+  });
   return text;
 }
 
@@ -66,6 +72,7 @@ std::string junit_of(const Value& comparison) {
   Suite suite;
   const bool failed = comparison["verdict"].text() == "regression";
   const auto add_row = [&](const Value& row, std::string_view name) {
+    if (row.is_null()) return;
     const std::string_view verdict = row["verdict"].text();
     const char* outcome = verdict == "undecided" ? "skipped" : failed && verdict == "slower" ? "failure" : "";
     suite.add(row["kind"].text(), name, outcome, summary_of(row));
@@ -81,8 +88,15 @@ std::string junit_of(const Value& comparison) {
   add_row(comparison["total"], "total");
   if (comparison["per"].text() == "frame") add_row(comparison["total_mean"], "total mean");
   add_rows(comparison["rows"], "");
-  if (!comparison["per_run"].is_null()) add_row(comparison["per_run.total"], "total per run");
+  add_row(comparison["per_run.total"], "total per run");
   add_rows(comparison["per_run.rows"], " per run");
+  comparison["measures"].for_each([&](const Value& measure) {
+    for (const Value* view : {&measure, &measure["per_run"]}) {
+      const std::string suffix = fmt::format(" {}{}", measure["measure"].text(), view == &measure ? "" : " per run");
+      add_row((*view)["total"], "total" + suffix);
+      add_rows((*view)["rows"], suffix);
+    }
+  });
   if (comparison["verdict"].text() == "inconclusive") {
     comparison["reasons"].for_each([&](const Value& reason) {
       suite.add("gate", reason["reason"].text(), "error",

@@ -5,6 +5,7 @@
 
 #include "report/instrumentation.hpp"
 #include "report/range/inputs.hpp"
+#include "report/range/measure_document.hpp"
 #include "report/range/range_document.hpp"
 #include "report/range/range_table.hpp"
 #include "report/range/runs.hpp"
@@ -82,11 +83,41 @@ std::vector<Note> notes_of(const Range& range, const RangeOrigin& origin) {
   return notes;
 }
 
+/// The runs that were captured with --count, or those without.
+struct RunsOfOneKind {
+  RunsOfOneKind(const RangeRequest& request, bool counted)
+      : builder(request.selection, request.points),
+        runs(request.allow_other_arguments),
+        measures(request.selection, request.measures, counted) {}
+
+  void add(const trace::Capture& capture) {
+    runs.add(capture);
+    builder.add_run(capture);
+    measures.add_run(capture);
+  }
+  bool empty() const { return runs.origin().complete.empty(); }
+
+  analysis::RangeBuilder builder;
+  Runs runs;
+  analysis::MeasureReader measures;
+};
+
+void add_counts(RunsOfOneKind& counted, const RangeOrigin& timed, std::vector<analysis::MeasureValues>& measures) {
+  const std::string_view program = counted.runs.origin().program["path"].text();
+  if (program != timed.program["path"].text()) {
+    throw Error(fmt::format("the runs with --count are of {}, and the others of {}: give the runs of one program",
+                            program, timed.program["path"].text()));
+  }
+  for (analysis::MeasureValues& values : counted.measures.finish()) {
+    if (analysis::find_measure(values.name)->is_counted) measures.push_back(std::move(values));
+  }
+}
+
 }  // namespace
 
 Report range_report(const std::vector<std::string>& paths, const RangeRequest& request) {
-  analysis::RangeBuilder builder(request.selection, request.points);
-  Runs runs(request.allow_other_arguments);
+  RunsOfOneKind plain(request, false);
+  RunsOfOneKind with_counts(request, true);
   for (const std::string& path : paths) {
     const Input input = open_input(path);
     if (input.document) {
@@ -95,17 +126,20 @@ Report range_report(const std::vector<std::string>& paths, const RangeRequest& r
     }
     for (const std::string& file : input.captures) {
       const trace::Capture capture = open_run(file, request);
-      runs.add(capture);
-      builder.add_run(capture);
+      (capture.settings().count ? with_counts : plain).add(capture);
     }
   }
-  const auto range = std::make_shared<Range>(builder.finish());
+  RunsOfOneKind& timed = plain.empty() ? with_counts : plain;
+  Runs& runs = timed.runs;
+  std::vector<analysis::MeasureValues> measures = timed.measures.finish();
+  if (!plain.empty() && !with_counts.empty()) add_counts(with_counts, runs.origin(), measures);
+  const auto range = std::make_shared<Range>(timed.builder.finish());
   range->frame_boundary = request.frame_boundary;
   for (const std::string& warning : request.warnings) runs.warn(warning);
   warn_about(*range, runs);
 
   const RangeOrigin& origin = runs.origin();
-  Report report{.document = range_document(range, origin),
+  Report report{.document = range_document(range, origin).set("measures", measures_object(measures)),
                 .headlines = {{headline_of(*range, origin), Tone::strong}},
                 .sections = {range_section(range)},
                 .notes = notes_of(*range, origin),

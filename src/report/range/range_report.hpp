@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,10 +20,12 @@ struct RangeRequest {
   ProgressFor progress;
   analysis::FrameBoundary frame_boundary;
   bool allow_other_arguments = false;
-  std::vector<std::string> warnings;  ///< About how the runs were made.
+  std::vector<std::string> warnings;                 ///< About how the runs were made.
+  std::optional<std::vector<std::string>> measures;  ///< Without it, all that the captures have.
 };
 
 /// Each path is a capture, a folder of captures or `-`, and each capture is a run of one program.
+/// Where some runs were counted and some not, counts come from the former and all else from the latter.
 /// The report keeps no file open. Throws Error for wrong input or a selection that can't be met.
 Report range_report(const std::vector<std::string>& paths, const RangeRequest& request);
 

@@ -15,13 +15,6 @@ using analysis::Doubt;
 
 constexpr size_t kMaxNamed = 4;
 
-std::string some_of(std::vector<std::string> names) {
-  if (names.size() <= kMaxNamed + 1) return join(names, ", ");
-  const size_t others = names.size() - kMaxNamed;
-  names.resize(kMaxNamed);
-  return fmt::format("{} and {} more", join(names, ", "), others);
-}
-
 Reason explain(const analysis::Mismatch& mismatch) {
   const std::string message =
       fmt::format("base and head differ in {}: {} → {}", mismatch.what, mismatch.base, mismatch.head);
@@ -158,6 +151,21 @@ struct Doubts {
 
 }  // namespace
 
+std::string some_of(std::vector<std::string> names) {
+  if (names.size() <= kMaxNamed + 1) return join(names, ", ");
+  const size_t others = names.size() - kMaxNamed;
+  names.resize(kMaxNamed);
+  return fmt::format("{} and {} more", join(names, ", "), others);
+}
+
+std::vector<Reason> reasons_of(const std::vector<analysis::Mismatch>& mismatches, const analysis::Gate& gate) {
+  std::vector<Reason> reasons;
+  for (const analysis::Mismatch& mismatch : mismatches) {
+    if (mismatch.kind != Doubt::environment || !gate.allow_environment) reasons.push_back(explain(mismatch));
+  }
+  return reasons;
+}
+
 std::vector<const analysis::View*> views_of(const analysis::Comparison& comparison) {
   if (comparison.per_run) return {&comparison, &*comparison.per_run};
   return {&comparison};
@@ -174,10 +182,7 @@ std::string label_of(const analysis::View& view, const analysis::Row& row) {
 
 std::vector<Reason> reasons_of(const analysis::Comparison& comparison, const analysis::Side& base,
                                const analysis::Side& head, const analysis::Gate& gate) {
-  std::vector<Reason> reasons;
-  for (const analysis::Mismatch& mismatch : comparison.mismatches) {
-    if (mismatch.kind != Doubt::environment || !gate.allow_environment) reasons.push_back(explain(mismatch));
-  }
+  std::vector<Reason> reasons = reasons_of(comparison.mismatches, gate);
   if (comparison.frames_differ) reasons.push_back(explain_frames(comparison, base, head));
   Doubts doubts;
   for (const analysis::View* view : views_of(comparison)) {

@@ -18,6 +18,9 @@ struct Reason {
 /// Everything that keeps a gate from passing, weightiest first.
 std::vector<Reason> reasons_of(const analysis::Comparison& comparison, const analysis::Side& base,
                                const analysis::Side& head, const analysis::Gate& gate);
+std::vector<Reason> reasons_of(const std::vector<analysis::Mismatch>& mismatches, const analysis::Gate& gate);
+/// The first few names, and how many more there are.
+std::string some_of(std::vector<std::string> names);
 
 /// The one or two views.
 std::vector<const analysis::View*> views_of(const analysis::Comparison& comparison);
