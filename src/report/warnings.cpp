@@ -73,6 +73,7 @@ const char* why_not_timed(Unavailable reason) {
     case Unavailable::overlaps_unselected: return "no barrier parts them from unselected work; use --timing work";
     case Unavailable::simultaneous_use: return "their command buffer can run twice at once";
     case Unavailable::secondary_contents: return "a pass of secondary command buffers allows no stamp there";
+    case Unavailable::tiled_pass: return "this GPU runs a pass tile by tile, so only the whole pass has a time";
     case Unavailable::suspended_pass: return "a suspended pass allows no stamp there";
     default: return nullptr;
   }

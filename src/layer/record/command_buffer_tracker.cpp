@@ -43,8 +43,10 @@ Unavailable CommandBufferTracker::why_no_stamps() const {
   if (capture.settings.timing == trace::TimingMode::submit) return Unavailable::shared_interval;
   if (device().short_of_commands) return Unavailable::allocation_failed;
   // It might run twice with no place for a reset between: within one primary, or on two queues at once.
+  // The host, which resets a transfer queue's queries, has no such place either.
+  const QueueFamily& family = driver.families[context_.family];
   const bool may_collide =
-      recording_->simultaneous && (context_.is_secondary || driver.families[context_.family].queues > 1);
+      recording_->simultaneous && (context_.is_secondary || family.queues > 1 || !family.runs_queries());
   return may_collide ? Unavailable::simultaneous_use : Unavailable::none;
 }
 
@@ -72,6 +74,10 @@ void CommandBufferTracker::begin(const VkCommandBufferBeginInfo& info) {
 
 void CommandBufferTracker::inherit(const VkCommandBufferInheritanceInfo& info, bool continues_pass) {
   context_.program_statistics = info.pipelineStatistics != 0;
+  if (const auto* conditions = find_in_chain<VkCommandBufferInheritanceConditionalRenderingInfoEXT>(
+          info.pNext, VK_STRUCTURE_TYPE_COMMAND_BUFFER_INHERITANCE_CONDITIONAL_RENDERING_INFO_EXT)) {
+    context_.conditional = conditions->conditionalRenderingEnable != VK_FALSE;
+  }
   if (!continues_pass) return;
   uint32_t view_mask = 0;
   if (const Subpass* subpass = device().objects.subpass(info.renderPass, info.subpass)) {
@@ -250,7 +256,8 @@ void CommandBufferTracker::begin_work(const char* command, const WorkCommand& wo
   work_.launch = work.launch;
   work_.unstamped = obstacle;
   work_.indirect = work.indirect != nullptr;
-  work_.conditional = context_.conditional && runs_shaders(work.kind);
+  work_.conditional =
+      context_.conditional && (work.kind == WorkKind::dispatch || work.kind == WorkKind::draw || work.obeys_conditions);
   work_.own_pipeline = work.own_pipeline;
   if (validates_) tracker_at_work = this;
 }

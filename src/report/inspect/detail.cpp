@@ -101,7 +101,7 @@ class Detail {
         show(pass_sections("pass"));
         break;
       case WorkKind::batch: detail.set("batch", batch()); break;
-      case WorkKind::transfer: break;
+      default: break;
     }
     for (const shader::Reflection& stage : reflections_) {
       if (!stage.problem.empty())
