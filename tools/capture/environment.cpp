@@ -110,6 +110,10 @@ Environment layer_environment(const trace::Settings& settings, const std::string
     configure_validation(settings, folder, environment);
     if (!lists(layers, kValidationLayer)) layers = joined(layers, kValidationLayer);
   }
+  // This overrides a VK_LOADER_LAYERS_DISABLE that would turn off every explicit layer.
+  std::string& forced = environment["VK_LOADER_LAYERS_ENABLE"] = variable("VK_LOADER_LAYERS_ENABLE");
+  forced += (forced.empty() ? "" : ",") + std::string(trace::kLayerName);
+  if (settings.validates()) forced += ',' + std::string(kValidationLayer);
   return environment;
 }
 

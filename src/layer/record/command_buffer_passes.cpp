@@ -42,6 +42,7 @@ void CommandBufferTracker::begin_pass(const VkRenderPassBeginInfo& info, VkSubpa
 
 void CommandBufferTracker::next_subpass(VkSubpassContents contents) {
   ++subpass_;
+  ++context_.subpass_changes;
   enter_classic_subpass(contents);
 }
 

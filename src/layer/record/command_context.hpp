@@ -28,6 +28,7 @@ struct CommandPosition {
   bool conditional = false;
   bool program_statistics = false;  ///< A statistics query of the program's is active.
   uint32_t views = 1;
+  uint32_t subpass_changes = 0;
   std::array<uint64_t, 3> bound{};  ///< Handles, by trace::PipelineKind.
   bool compute_is_shader_object = false;
 };
