@@ -35,6 +35,7 @@ Definitions read_definitions(ChunkFile& file) {
       append(all.leaked_labels, more.leaked_labels);
     });
   }
+  mark_shared_names(all.pipelines);
   if (all.program.size() != 1) throw file.damaged(file.chunks().front(), "it does not name one program");
   return all;
 }
@@ -186,6 +187,8 @@ void Capture::for_each_host_span(const FrameRange& frames, const std::function<v
     if (chunk.kind != ChunkKind::host || !chunk.frames.overlaps(captured)) continue;
     for (HostSpan& span : file.read<std::vector<HostSpan>>(chunk)) {
       if (span.begin_ns > kMaxHostNs || span.duration_ns > kMaxHostNs) throw file.damaged(chunk, "a time is too large");
+      if (span.layer_before_ns > span.duration_ns || span.layer_after_ns > span.duration_ns - span.layer_before_ns)
+        throw file.damaged(chunk, "a call is shorter than its parts");
       // A submission's own time lies inside the call that made it.
       const uint64_t host_ns = span.begin_ns + (span.call == HostCall::submit ? span.duration_ns : 0);
       if (division_) span.frame = division_->frame_at_time(host_ns);

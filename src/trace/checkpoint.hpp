@@ -36,7 +36,8 @@ struct Losses {
   uint64_t objects = 0;  ///< Pipelines, resources and sets that the layer could not follow.
   uint64_t host_spans = 0;
   uint64_t internal_errors = 0;
-  WR_FIELDS(details, times, work, submissions, shaders, messages, objects, host_spans, internal_errors)
+  uint64_t allocations = 0;
+  WR_FIELDS(details, times, work, submissions, shaders, messages, objects, host_spans, internal_errors, allocations)
 };
 
 struct ReasonCount {

@@ -21,7 +21,15 @@ struct Program {
   uint64_t started_unix_ns = 0;
   std::string layer_version;
   Settings settings;
-  WR_FIELDS(path, arguments, pid, started_unix_ns, layer_version, settings)
+  /// Whether the layer recorded compiles, allocations and every kind of HostCall, and not only the first three.
+  bool has_host_records = false;
+  WR_FIELDS(path, arguments, pid, started_unix_ns, layer_version, settings, has_host_records)
+};
+
+struct MemoryHeap {
+  uint64_t size = 0;
+  uint32_t flags = 0;  ///< VkMemoryHeapFlags.
+  WR_FIELDS(size, flags)
 };
 
 /// Fields named after Vulkan's hold Vulkan's values. A limit that the device did not report is 0.
@@ -48,9 +56,10 @@ struct Device {
   std::string why_no_clock;  ///< If --timing clock or auto was asked for and they don't: the end of a sentence.
   uint32_t clock_bits = 0;   ///< These two were measured, or are 0.
   uint32_t clock_step_ticks = 0;
+  std::vector<MemoryHeap> heaps;
   WR_FIELDS(name, vendor_id, device_id, type, api_version, driver_version, driver_name, driver_info, timestamp_period,
             calibrated, subgroup_size, max_workgroup_invocations, max_shared_bytes, compute_units, untracked_extensions,
-            statistics, breadcrumbs, validation_gaps, uses_clock, why_no_clock, clock_bits, clock_step_ticks)
+            statistics, breadcrumbs, validation_gaps, uses_clock, why_no_clock, clock_bits, clock_step_ticks, heaps)
 };
 
 struct Queue {
@@ -102,12 +111,20 @@ struct Pipeline {
   std::vector<Stage> stages;
   std::vector<DriverStatistic> driver_statistics;
   Unavailable no_driver_statistics = Unavailable::unsupported;
-  WR_FIELDS(id, debug_name, kind, shader_objects, stages, driver_statistics, no_driver_statistics)
+  /// Without a debug name: that of its shader modules, else of their source files, else entry points other than `main`.
+  std::string shader_name;
+  WR_FIELDS(id, debug_name, kind, shader_objects, stages, driver_statistics, no_driver_statistics, shader_name)
 
-  /// The debug name, or else the entry point and a short hash.
+  bool shares_shader_name = false;  ///< With a pipeline of another id. Readers set it.
+
+  /// The debug name, or else the shader name, with a short hash if it is shared, or else `hash_name`.
   std::string name() const;
+  /// The entry point and a short hash, which also selects a pipeline that has a shader name.
+  std::string hash_name() const;
 };
 
+/// Sets `shares_shader_name`.
+void mark_shared_names(std::vector<Pipeline>& pipelines);
 ContentId pipeline_id(const std::vector<Stage>& stages);
 bool matches_pipeline(const std::string& pattern, const Pipeline& pipeline);
 

@@ -30,6 +30,9 @@ std::string_view name_of(WorkKind kind) {
   return pick(kind, std::array{"dispatch", "draw", "trace", "transfer", "pass", "batch"});
 }
 
-std::string_view name_of(HostCall call) { return pick(call, std::array{"submit", "wait", "present"}); }
+std::string_view name_of(HostCall call) {
+  return pick(call, std::array{"submit", "wait", "present", "poll", "acquire", "present_wait", "record", "compile",
+                               "allocate", "free", "map", "bind", "signal", "wayrender"});
+}
 
 }  // namespace wr::trace

@@ -45,10 +45,26 @@ struct Site {
   /// For a dispatch with an interval of its own: `none` if it timed itself with the clock, and else why not. If this is
   /// `none` and its result has no span, the reason is `clock_wrapped`.
   Unavailable unclocked = Unavailable::not_requested;
+  std::optional<uint64_t> bytes;  ///< That a transfer writes, if the layer could tell.
   WR_FIELDS(kind, command, pipeline, scope, generated_scope, launch, size, indirect, conditional, untimed, in_batch,
-            unclocked)
+            unclocked, bytes)
 
   bool operator==(const Site&) const = default;
+};
+
+/// `untracked` for a transfer whose size the capture lacks.
+inline Measured<uint64_t> transfer_bytes(const Site& site) {
+  if (site.bytes) return *site.bytes;
+  return site.kind == WorkKind::transfer ? Unavailable::untracked : Unavailable::not_applicable;
+}
+
+/// What a submission waits for before it runs, or what a host's wait ended with.
+enum class Awaits : uint32_t {
+  unknown,  ///< In an older capture, whose waits all ended with work.
+  nothing,  ///< Of a wait: it timed out, or what it saw was no work of the device.
+  work,     ///< The device's own, or a signal from the host.
+  display,  ///< An image of a swapchain.
+  outside,  ///< A semaphore that another process or API may signal.
 };
 
 struct ScopeRecord {
@@ -68,7 +84,8 @@ struct Part {
   uint64_t submit_ns = 0;
   uint32_t items = 0;
   uint64_t unlisted = 0;  ///< Work that ran here but was dropped from the list: any group may have lost some.
-  WR_FIELDS(submission, queue, frame, submit_ns, items, unlisted)
+  Awaits awaits = Awaits::unknown;
+  WR_FIELDS(submission, queue, frame, submit_ns, items, unlisted, awaits)
 };
 
 struct FrameEnd {
@@ -113,7 +130,22 @@ struct TimesChunk {
   WR_FIELDS(results, interval_column, gap_column, span_column)
 };
 
-enum class HostCall : uint32_t { submit, wait, present };
+enum class HostCall : uint32_t {
+  submit,
+  wait,
+  present,
+  poll,  ///< A run of them, with no other timed call of that thread between.
+  acquire,
+  present_wait,
+  record,   ///< From the begin of a command buffer to its end, or the reset of a pool.
+  compile,  ///< Of pipelines, shader modules or shader objects.
+  allocate,
+  free,
+  map,
+  bind,
+  signal,
+  layer,  ///< The layer's own work, such as checking a new device's clock.
+};
 std::string_view name_of(HostCall call);
 
 struct HostSpan {
@@ -122,7 +154,15 @@ struct HostSpan {
   uint64_t frame = 0;
   uint64_t begin_ns = 0;
   uint64_t duration_ns = 0;
-  WR_FIELDS(call, thread, frame, begin_ns, duration_ns)
+  uint64_t layer_before_ns = 0;  ///< These two parts of the duration are the layer's own.
+  uint64_t layer_after_ns = 0;
+  Awaits awaits = Awaits::unknown;
+  uint64_t calls = 1;         ///< Polls and timeouts in a row share a span.
+  uint64_t frames_ended = 0;  ///< Meanwhile, by the layer's count.
+  uint64_t bytes = 0;         ///< Of an allocation.
+  std::string thread_name;
+  WR_FIELDS(call, thread, frame, begin_ns, duration_ns, layer_before_ns, layer_after_ns, awaits, calls, frames_ended,
+            bytes, thread_name)
 };
 
 }  // namespace wr::trace

@@ -51,7 +51,8 @@ uint64_t pair(uint32_t high, uint32_t low) { return uint64_t{high} << 32 | low; 
 
 size_t Writer::Hash::operator()(const Site& site) const {
   return mix({pair(site.command, site.pipeline), pair(site.scope, site.generated_scope),
-              pair(site.size[0], site.size[1]), pair(site.size[2], static_cast<uint32_t>(site.untimed))});
+              pair(site.size[0], site.size[1]), pair(site.size[2], static_cast<uint32_t>(site.untimed)),
+              site.bytes.value_or(0)});
 }
 
 size_t Writer::Hash::operator()(const ScopeRecord& scope) const {
@@ -78,7 +79,7 @@ uint32_t Writer::add_queue(Queue queue) {
 }
 
 uint32_t Writer::add_pipeline(const Pipeline& pipeline) {
-  const ContentId key = content_id(encode(pipeline.id) + pipeline.debug_name);
+  const ContentId key = content_id(encode(pipeline.id) + encode(pipeline.debug_name) + pipeline.shader_name);
   const auto [entry, added] = pipelines_.try_emplace(key, static_cast<uint32_t>(pipelines_.size()));
   if (added) {
     definitions_.pipelines.push_back(pipeline);

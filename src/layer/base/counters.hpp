@@ -23,6 +23,7 @@ struct Counters {
   Count lost_messages = 0;
   Count lost_objects = 0;
   Count lost_host_spans = 0;
+  Count lost_allocations = 0;
   Count internal_errors = 0;
 
   Count lost_readbacks =

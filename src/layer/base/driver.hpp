@@ -4,6 +4,7 @@
 // made, so any thread may read it. It owns no Vulkan object.
 
 #include <vulkan/vk_layer.h>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -13,7 +14,7 @@
 // The commands that the layer calls for its own work.
 // clang-format off
 #define WR_OWN_COMMANDS(X) \
-  X(AllocateCommandBuffers) X(AllocateDescriptorSets) X(AllocateMemory) X(BeginCommandBuffer) X(BindBufferMemory) \
+  X(AllocateCommandBuffers) X(AllocateDescriptorSets) X(BeginCommandBuffer) X(BindBufferMemory) \
   X(CmdBeginDebugUtilsLabelEXT) X(CmdBeginQuery) X(CmdBindDescriptorBufferEmbeddedSamplersEXT) \
   X(CmdBindDescriptorSets) X(CmdBindPipeline) X(CmdBindShadersEXT) X(CmdCopyBuffer) X(CmdCopyImageToBuffer) \
   X(CmdCopyQueryPoolResults) X(CmdDispatch) X(CmdEndDebugUtilsLabelEXT) X(CmdEndQuery) X(CmdFillBuffer) \
@@ -22,7 +23,7 @@
   X(CreateDescriptorPool) X(CreateDescriptorSetLayout) X(CreateFence) X(CreatePipelineLayout) X(CreateQueryPool) \
   X(CreateShaderModule) X(CreateShadersEXT) X(DestroyBuffer) X(DestroyCommandPool) X(DestroyDescriptorPool) \
   X(DestroyDescriptorSetLayout) X(DestroyFence) X(DestroyPipeline) X(DestroyPipelineLayout) X(DestroyQueryPool) \
-  X(DestroyShaderEXT) X(DestroyShaderModule) X(EndCommandBuffer) X(FreeCommandBuffers) X(FreeMemory) \
+  X(DestroyShaderEXT) X(DestroyShaderModule) X(EndCommandBuffer) X(FreeCommandBuffers) \
   X(GetBufferDeviceAddress) X(GetBufferDeviceAddressKHR) X(GetBufferMemoryRequirements) X(GetCalibratedTimestampsEXT) \
   X(GetDeviceFaultInfoEXT) X(GetDeviceQueue) X(GetFenceStatus) X(GetPipelineExecutablePropertiesKHR) \
   X(GetPipelineExecutableStatisticsKHR) X(MapMemory) X(QueueSubmit) X(ResetFences) X(UpdateDescriptorSets)
@@ -43,10 +44,14 @@ struct QueueFamily {
 
 struct Driver {
   VkDevice device = VK_NULL_HANDLE;
+  VkPhysicalDevice physical = VK_NULL_HANDLE;
+  PFN_vkGetPhysicalDeviceMemoryProperties2 memory_budget = nullptr;  ///< Null without VK_EXT_memory_budget.
   PFN_vkSetDeviceLoaderData set_loader_data = nullptr;
   VkPhysicalDeviceMemoryProperties memory{};
   VkPhysicalDeviceLimits limits{};
   VkDriverId id{};  ///< 0 if the driver does not say.
+  /// The stages in which the program's version of Vulkan allows basic, vote, arithmetic and ballot operations.
+  VkShaderStageFlags subgroup_stages = 0;
   std::vector<QueueFamily> families;
   uint64_t bytes_per_query = 0;  ///< What the driver spends on a slot and on the command that writes it.
   bool device_group = false;
@@ -55,6 +60,7 @@ struct Driver {
   /// Lavapipe before Mesa 23.1 crashes on a query if graphics stages were given inputs, and no pipeline yet.
   bool queries_need_graphics_pipeline = false;
   bool executable_statistics = false;
+  bool creation_feedback = false;
   bool calibration = false;
   bool device_fault = false;
   bool sync_validation = false;
@@ -62,10 +68,15 @@ struct Driver {
 #define WR_DECLARE(name) PFN_vk##name name = nullptr;
   WR_OWN_COMMANDS(WR_DECLARE)
 #undef WR_DECLARE
+  // The Device wraps these two, to record the layer's own memory.
+  std::function<std::remove_pointer_t<PFN_vkAllocateMemory>> AllocateMemory;
+  std::function<std::remove_pointer_t<PFN_vkFreeMemory>> FreeMemory;
 
   void load(PFN_vkGetDeviceProcAddr get) {
 #define WR_LOAD(name) name = reinterpret_cast<PFN_vk##name>(get(device, "vk" #name));
     WR_OWN_COMMANDS(WR_LOAD)
+    WR_LOAD(AllocateMemory)
+    WR_LOAD(FreeMemory)
 #undef WR_LOAD
   }
 

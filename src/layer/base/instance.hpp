@@ -23,6 +23,7 @@ struct InstanceLink {
   PFN_vkGetPhysicalDeviceFeatures features = nullptr;
   PFN_vkGetPhysicalDeviceFeatures2 features2 = nullptr;
   PFN_vkGetPhysicalDeviceMemoryProperties memory = nullptr;
+  PFN_vkGetPhysicalDeviceMemoryProperties2 memory2 = nullptr;
   PFN_vkGetPhysicalDeviceQueueFamilyProperties families = nullptr;
   PFN_vkEnumerateDeviceExtensionProperties extensions = nullptr;
   PFN_vkGetPhysicalDeviceCalibrateableTimeDomainsEXT time_domains = nullptr;

@@ -19,6 +19,8 @@ class CaptureWindow {
   bool records(uint64_t frame) const { return frames_.contains(frame) || (by_scope_ && frame < frames_.first); }
   /// The same, for a frame that another thread may end before the submission is numbered.
   bool may_record(uint64_t frame) const { return records(frame) || records(frame + 1); }
+  /// Whether to time the calls that begin in this frame. The present that ends a frame lasts into the next.
+  bool records_host(uint64_t frame) const { return frames_.contains(frame) || frames_.contains(frame + 1); }
   bool is_over(uint64_t frame) const { return frame > frames_.last; }
   bool samples(uint64_t frame) const {
     return frame < frames_.first || trace::is_sampled(frame - frames_.first, sample_);

@@ -1,7 +1,5 @@
 #include "layer/control/frame_tracker.hpp"
 
-#include <unistd.h>
-
 namespace wr::layer {
 
 using trace::Boundary;
@@ -106,16 +104,6 @@ void FrameTracker::present(std::span<const uint64_t> swapchains) {
   const std::lock_guard lock(mutex_);
   program_marks_frames_ = true;
   if (windows_.present(swapchains) && is_boundary(Boundary::present)) end_frame(Boundary::present);
-}
-
-void FrameTracker::add_span(trace::HostCall call, uint64_t frame, uint64_t begin_ns) {
-  static thread_local const auto thread = static_cast<uint32_t>(gettid());
-  if (!settings_.frames.contains(frame)) return;
-  if (budget_.allows(Need::details)) {
-    events_.post(trace::HostSpan{call, thread, frame, begin_ns, events_.now_ns() - begin_ns});
-  } else {
-    ++counters_.lost_host_spans;
-  }
 }
 
 void FrameTracker::close() {

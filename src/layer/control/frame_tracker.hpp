@@ -49,8 +49,6 @@ class FrameTracker {
   void expect_present();
   void present(std::span<const uint64_t> swapchains);
 
-  /// A call that began in `frame` has just returned.
-  void add_span(trace::HostCall call, uint64_t frame, uint64_t begin_ns);
   /// Ends the last frame, and closes the EventQueue.
   void close();
 

@@ -122,6 +122,25 @@ struct Span {
   bool opens_interval;     ///< There is no earlier point for its interval to begin at.
   bool is_between_stamps;  ///< The clock is narrow, so timestamps on both sides say how often it has wrapped.
 };
+// What a transfer writes is the sum of these. Buffers and images are handles.
+struct TransferBytes {
+  uint64_t bytes;
+};
+struct TransferToEnd {
+  uint64_t buffer;
+  uint64_t offset;
+};
+struct TransferTexels {
+  static constexpr std::array<uint32_t, 3> kWholeLevel{UINT32_MAX, UINT32_MAX, UINT32_MAX};
+
+  uint64_t image;
+  uint32_t aspects;
+  std::array<uint32_t, 3> extent;
+  uint32_t base_level;
+  uint32_t levels;  ///< These two counts may be VK_REMAINING_*.
+  uint32_t base_layer;
+  uint32_t layers;
+};
 struct Unclocked {
   Unavailable why;
 };
@@ -165,9 +184,10 @@ struct List {
     static_cast<void>(((index == index_of<Ops>() && (visitor(*reinterpret_cast<const Ops*>(op)), true)) || ...));
   }
 };
-using All = List<Work, Stamp, Span, Unclocked, BindPipeline, BindShader, OpenLabel, CloseLabel, FrameScope, BindSets,
-                 PushDescriptors, BindDescriptorBuffers, BindBufferSet, PushConstants, SetGraphics, EnterPass,
-                 LoseTrack, DropDetails, Base, Indirect, Message, Execute, Overflow>;
+using All =
+    List<Work, Stamp, Span, Unclocked, BindPipeline, BindShader, OpenLabel, CloseLabel, FrameScope, BindSets,
+         PushDescriptors, BindDescriptorBuffers, BindBufferSet, PushConstants, SetGraphics, EnterPass, LoseTrack,
+         DropDetails, Base, Indirect, Message, Execute, Overflow, TransferBytes, TransferToEnd, TransferTexels>;
 
 }  // namespace op
 

@@ -7,6 +7,7 @@
 #include "layer/events/pipelines.hpp"
 #include "layer/events/submission.hpp"
 #include "trace/findings.hpp"
+#include "trace/host_records.hpp"
 
 namespace wr::layer::event {
 
@@ -23,6 +24,7 @@ struct DeviceCreated {
 };
 struct DeviceDestroyed {
   DeviceId id;
+  uint64_t host_ns = 0;
 };
 
 struct DeviceLost {
@@ -63,7 +65,45 @@ struct PipelineCreated {
   Handle handle;
   ObjectId id;
   std::shared_ptr<const PipelineInfo> info;
+  std::unique_ptr<trace::Compile> compile;
 };
+
+struct MemoryAllocated {
+  DeviceId device;
+  uint64_t handle;  ///< 0 if the driver refused.
+  uint64_t host_ns;
+  uint64_t frame;
+  uint64_t bytes;
+  uint32_t memory_type;
+  uint32_t heap;
+  bool is_layers;
+  bool imported;
+};
+struct MemoryFreed {
+  DeviceId device;
+  uint64_t handle;
+  uint64_t host_ns;
+  uint64_t frame;
+};
+struct MemoryBound {
+  DeviceId device;
+  uint64_t handle;
+  ObjectId resource;
+};
+struct MemoryNamed {
+  DeviceId device;
+  uint64_t handle;
+  std::string name;
+  Charge charge;
+};
+struct HeapBudget {
+  DeviceId device;
+  uint32_t heap;
+  uint64_t host_ns;
+  uint64_t used_bytes;
+  uint64_t budget_bytes;
+};
+
 struct Named {
   ObjectId id;
   std::string name;
@@ -98,6 +138,7 @@ struct Message {
 
 using Event = std::variant<Submitted, trace::FrameEnd, trace::HostSpan, DeviceCreated, DeviceLost, QueueCreated,
                            ResourceCreated, AddressKnown, ShaderCreated, PipelineCreated, Named, Destroyed, Gap,
-                           LabelsChanged, SetLayoutChanged, DescriptorsLost, DeviceDestroyed, std::unique_ptr<Message>>;
+                           LabelsChanged, SetLayoutChanged, DescriptorsLost, DeviceDestroyed, std::unique_ptr<Message>,
+                           MemoryAllocated, MemoryFreed, MemoryBound, MemoryNamed, HeapBudget>;
 
 }  // namespace wr::layer::event

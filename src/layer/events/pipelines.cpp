@@ -6,6 +6,50 @@
 
 namespace wr::layer {
 
+namespace {
+
+/// Joins the distinct names that are not empty. A ray tracing pipeline may have thousands.
+template <class Items, class NameOf>
+std::string join_names(const Items& items, const NameOf& name_of) {
+  constexpr size_t kMostNames = 3;
+  std::vector<std::string> names;
+  std::string joined;
+  for (const auto& item : items) {
+    std::string name = name_of(item);
+    if (name.empty() || std::ranges::count(names, name) > 0) continue;
+    joined += (names.empty() ? "" : "+") + name;
+    names.push_back(std::move(name));
+    if (names.size() == kMostNames) break;
+  }
+  return joined.substr(0, trace::kMaxNameBytes);
+}
+
+}  // namespace
+
+void ShaderNames::rename(std::string_view name) {
+  const std::lock_guard lock(mutex_);
+  debug_name_ = name;
+}
+
+std::string ShaderNames::debug_name() const {
+  const std::lock_guard lock(mutex_);
+  return debug_name_;
+}
+
+trace::Pipeline PipelineInfo::named(std::string debug_name) const {
+  trace::Pipeline pipeline = record;
+  pipeline.debug_name = std::move(debug_name);
+  std::string& name = pipeline.shader_name;
+  if (!pipeline.debug_name.empty() || !name.empty()) return pipeline;
+  name = join_names(shader_names, [](const auto& shader) { return shader->debug_name(); });
+  if (name.empty()) name = join_names(shader_names, [](const auto& shader) { return shader->source_file; });
+  if (name.empty()) {
+    name = join_names(record.stages,
+                      [](const trace::Stage& stage) { return stage.entry_point == "main" ? "" : stage.entry_point; });
+  }
+  return pipeline;
+}
+
 void PipelineObject::rename(std::string_view name, const Matcher& matcher) {
   if (!matcher.asks_for_pipelines()) return;
   {
@@ -18,10 +62,8 @@ void PipelineObject::rename(std::string_view name, const Matcher& matcher) {
 }
 
 trace::Pipeline PipelineObject::named() const {
-  trace::Pipeline pipeline = info->record;
   const std::lock_guard lock(mutex_);
-  pipeline.debug_name = name_;
-  return pipeline;
+  return info->named(name_);
 }
 
 void identify(trace::Pipeline& pipeline) {
@@ -39,6 +81,8 @@ trace::Pipeline combine_shaders(const std::vector<trace::Pipeline>& shaders) {
     if (shader.debug_name.empty()) continue;
     combined.debug_name += (combined.debug_name.empty() ? "" : "+") + shader.debug_name;
   }
+  if (combined.debug_name.empty())
+    combined.shader_name = join_names(shaders, [](const trace::Pipeline& shader) { return shader.shader_name; });
   identify(combined);
   return combined;
 }

@@ -13,6 +13,26 @@
 
 namespace wr::layer {
 
+/// What a shader's code is called. Pipelines share it with their module, which the program may name after them.
+class ShaderNames {
+ public:
+  explicit ShaderNames(std::string_view file) : source_file(file) {}
+
+  void rename(std::string_view name);
+  std::string debug_name() const;
+
+  const std::string source_file;
+
+ private:
+  mutable std::mutex mutex_;
+  std::string debug_name_;
+};
+
+struct ShaderModule {
+  ContentId id;
+  std::shared_ptr<ShaderNames> names;
+};
+
 /// A pipeline, a library or a shader object. It owns all that it needs, since its parts may be destroyed before it.
 struct PipelineInfo {
   trace::Pipeline record;  ///< With no debug name.
@@ -21,7 +41,11 @@ struct PipelineInfo {
   /// A dynamic value's words only give its length, and none means any.
   std::vector<trace::GraphicsValue> graphics;
   bool runs_alone = true;  ///< Libraries and graphics shader objects run only as parts of others.
+  std::vector<std::shared_ptr<const ShaderNames>> shader_names;
   Charge charge;
+
+  /// The record, with this debug name, or else with the name that its shaders have by now.
+  trace::Pipeline named(std::string debug_name) const;
 };
 
 class PipelineObject {

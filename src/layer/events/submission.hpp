@@ -70,6 +70,7 @@ struct Submission {
   std::vector<Execution> executions;
   ReadbackLayout layout;
   Unavailable untimed = Unavailable::none;  ///< For all of it.
+  trace::Awaits awaits = trace::Awaits::nothing;
   std::optional<Calibration> calibration;
   std::shared_ptr<Results> results;  ///< Null if the budget has no room for the submission.
   Charge charge;

@@ -82,6 +82,11 @@ void DeviceRequest::describe() {
   }
 
   instance_.memory(physical_, &driver.memory);
+  for (const VkMemoryHeap& heap : std::span(driver.memory.memoryHeaps).first(driver.memory.memoryHeapCount))
+    record.heaps.push_back({heap.size, heap.flags});
+  driver.physical = physical_;
+  if (offers(VK_EXT_MEMORY_BUDGET_EXTENSION_NAME)) driver.memory_budget = instance_.memory2;
+  driver.creation_feedback = std::min(basic.apiVersion, instance_.api_version) >= VK_API_VERSION_1_3;
   uint32_t count = 0;
   instance_.families(physical_, &count, nullptr);
   std::vector<VkQueueFamilyProperties> families(count);
@@ -104,6 +109,9 @@ void DeviceRequest::describe() {
   driver.bytes_per_query = basic.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU ? 1024 : 64;
   driver.limits = basic.limits;
   driver.id = named.driverID;
+  constexpr VkSubgroupFeatureFlags kOperations = VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_VOTE_BIT |
+                                                 VK_SUBGROUP_FEATURE_ARITHMETIC_BIT | VK_SUBGROUP_FEATURE_BALLOT_BIT;
+  if ((subgroups.supportedOperations & kOperations) == kOperations) driver.subgroup_stages = subgroups.supportedStages;
   const auto* core = find_in_chain<VkPhysicalDeviceVulkan12Features>(
       info.pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES);
   const auto* addresses = find_in_chain<VkPhysicalDeviceBufferDeviceAddressFeatures>(
@@ -158,6 +166,8 @@ void DeviceRequest::add_for_every_capture(const trace::Settings& settings) {
   record.calibrated = driver.calibration =
       instance_.features2 != nullptr && can_calibrate() &&
       enable(VK_EXT_CALIBRATED_TIMESTAMPS_EXTENSION_NAME, {"vkGetCalibratedTimestampsEXT"}) == Unavailable::none;
+  driver.creation_feedback =
+      driver.creation_feedback || enable(VK_EXT_PIPELINE_CREATION_FEEDBACK_EXTENSION_NAME) == Unavailable::none;
   driver.device_fault =
       enable(VK_EXT_DEVICE_FAULT_EXTENSION_NAME, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FAULT_FEATURES_EXT,
              &VkPhysicalDeviceFaultFeaturesEXT::deviceFault, {"vkGetDeviceFaultInfoEXT"}) == Unavailable::none;

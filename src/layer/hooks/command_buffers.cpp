@@ -16,11 +16,21 @@ void destroy_pool(Device& device, VkCommandPool handle) {
   }
 }
 
-void reset_pool(Device& device, VkCommandPool handle) {
-  if (const CommandPool* pool = device.command_pools.find(handle)) {
-    for (VkCommandBuffer commands : pool->buffers) device.trackers.find(commands)->reset();
+struct ResetPool {
+  template <class Next>
+  VkResult operator()(Device& device, Next next, VkCommandPool handle, VkCommandPoolResetFlags flags) const {
+    TimedCall call(device.capture, trace::HostCall::record);
+    guarded(device, [&] {
+      if (const CommandPool* pool = device.command_pools.find(handle)) {
+        for (VkCommandBuffer commands : pool->buffers) device.trackers.find(commands)->reset();
+      }
+    });
+    call.enter_driver();
+    const VkResult result = next(handle, flags);
+    call.post();
+    return result;
   }
-}
+};
 
 void allocate(Device& device, const VkCommandBufferAllocateInfo* info, VkCommandBuffer* buffers) {
   CommandPool* pool = device.command_pools.find(info->commandPool);
@@ -49,20 +59,33 @@ struct Restart {
   template <class Argument>
   static VkResult hook(VkCommandBuffer handle, Argument argument) {
     const DeviceLink& link = link_of(handle);
-    const VkResult result = reinterpret_cast<Command>(link.next[slot])(handle, argument);
+    const auto next = reinterpret_cast<Command>(link.next[slot]);
     CommandBufferTracker* tracker = link.followed != nullptr ? link.followed->trackers.find(handle) : nullptr;
-    if (tracker == nullptr) return result;
+    if (tracker == nullptr) return next(handle, argument);
+    TimedCall& span = tracker->host_span() = TimedCall(link.followed->capture, trace::HostCall::record);
+    const VkResult result = next(handle, argument);
+    const uint64_t returned_ns = span.now_ns();
     tracker->reset();
     if constexpr (std::is_pointer_v<Argument>) {
       if (result == VK_SUCCESS) guarded(*tracker, [&] { tracker->begin(*argument); });
     }
+    span.add_layer_time(returned_ns);
+    if constexpr (!std::is_pointer_v<Argument>) span.post();
     return result;
   }
 
   static Hook entry() { return {Name.text, reinterpret_cast<PFN_vkVoidFunction>(static_cast<Command>(hook)), &slot}; }
 };
 
-void end(CommandBufferTracker& tracker) { tracker.end(); }
+struct EndCommands {
+  template <class Next>
+  VkResult operator()(CommandBufferTracker& tracker, Next next) const {
+    guarded(tracker, [&] { tracker.end(); });
+    const VkResult result = next();
+    tracker.host_span().post();
+    return result;
+  }
+};
 
 void barrier(CommandBufferTracker& tracker, VkPipelineStageFlags waits_for) { tracker.barrier(waits_for); }
 
@@ -188,12 +211,12 @@ Hooks command_buffer_hooks() {
   return {
       WR_HOOK(after, CreateCommandPool, create_pool),
       WR_HOOK(before, DestroyCommandPool, destroy_pool),
-      WR_HOOK(before, ResetCommandPool, reset_pool),
+      WR_HOOK(around, ResetCommandPool, ResetPool{}),
       WR_HOOK(after, AllocateCommandBuffers, allocate),
       WR_HOOK(before, FreeCommandBuffers, free_buffers),
       Restart<PFN_vkBeginCommandBuffer, "vkBeginCommandBuffer">::entry(),
       Restart<PFN_vkResetCommandBuffer, "vkResetCommandBuffer">::entry(),
-      WR_HOOK(before, EndCommandBuffer, end),
+      WR_HOOK(around, EndCommandBuffer, EndCommands{}),
       WR_HOOK(around, CmdExecuteCommands, ExecuteCommands{}),
 
       WR_HOOK(before, CmdPipelineBarrier, barrier),

@@ -3,10 +3,12 @@
 namespace wr::layer {
 
 Device::Device(Profiler& owner, Driver beneath, trace::Device record, Instruments chosen)
-    : DeviceState(owner, std::move(beneath), std::move(chosen)), profiler(owner) {
+    : DeviceState(owner, with_own_memory_noted(std::move(beneath), this), std::move(chosen)), profiler(owner) {
+  const TimedCall starting(profiler, trace::HostCall::layer);
   for (const auto& instrument : instruments) instrument->start(*this, record);
   profiler.events.post(event::DeviceCreated{id, std::make_unique<trace::Device>(std::move(record))});
   profiler.add_device();
+  starting.post();
 }
 
 void Device::destroy() {
@@ -23,7 +25,7 @@ void Device::destroy() {
   for (const auto& pipelines : {objects.pipelines.all(), objects.shaders.all()}) {
     for (const PipelineObject* pipeline : pipelines) profiler.events.post(event::Destroyed{pipeline->id});
   }
-  profiler.events.post(event::DeviceDestroyed{id});
+  profiler.events.post(event::DeviceDestroyed{id, profiler.events.now_ns()});
   profiler.worker.remove_device();
 }
 
@@ -61,7 +63,9 @@ VkResult Device::check(VkResult result, const char* command) noexcept {
 }
 
 std::optional<Calibration> Device::calibrate(uint64_t now) {
-  constexpr uint64_t kPeriodNs = 1'000'000'000;
+  constexpr uint64_t kPeriodNs = 500'000'000;
+  constexpr uint64_t kRetryNs = 10'000'000;
+  constexpr uint64_t kHarmlessDeviationNs = 5000;
   if (!driver.calibration) return std::nullopt;
   if (now < next_calibration_ns_) return std::nullopt;
   next_calibration_ns_ = now + kPeriodNs;
@@ -72,6 +76,12 @@ std::optional<Calibration> Device::calibrate(uint64_t now) {
   uint64_t deviation = 0;
   if (driver.GetCalibratedTimestampsEXT(driver.device, 2, clocks.data(), times.data(), &deviation) != VK_SUCCESS)
     return std::nullopt;
+  // A thread that was interrupted between the two readings would shift all that follows.
+  const uint64_t usual = usual_deviation_ns_;
+  const bool interrupted = usual > 0 && deviation > std::max(2 * usual, kHarmlessDeviationNs);
+  usual_deviation_ns_ = interrupted ? 2 * usual : std::max<uint64_t>(deviation, 1);
+  if (interrupted || usual == 0) next_calibration_ns_ = now + kRetryNs;
+  if (interrupted) return std::nullopt;
   return Calibration{times[0], profiler.events.since_start(times[1])};
 }
 

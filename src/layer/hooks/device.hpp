@@ -7,6 +7,7 @@
 #include <unordered_set>
 
 #include "layer/gpu/completion.hpp"
+#include "layer/hooks/memory.hpp"
 #include "layer/hooks/profiler.hpp"
 #include "layer/record/command_buffer_tracker.hpp"
 
@@ -25,7 +26,7 @@ struct Device : DeviceState {
   void destroy();
   /// Returns `result`, after writing what is known if it says that the device is lost.
   VkResult check(VkResult result, const char* command) noexcept;
-  /// At most once a second, and only where the device can.
+  /// At most twice a second, and only where the device can.
   std::optional<Calibration> calibrate(uint64_t now);
 
   /// `readable` is for --dump and --indirect.
@@ -45,11 +46,21 @@ struct Device : DeviceState {
   /// Each registers the pipelines of a deferred creation, once that has ended.
   ObjectMap<VkDeferredOperationKHR, std::function<void()>> deferred;
   std::atomic<bool> lost = false;
+  HeapBudgets heap_budgets;
+
+  /// What an acquire was told to signal, until that has been used. They are empty unless `acquires_images`.
+  HandleMap acquire_semaphores;
+  HandleMap acquire_fences;
+  std::atomic<bool> acquires_images = false;
+  std::atomic<bool> shares_semaphores = false;
+  /// The sum over all queues of the submissions that the program had seen finished, at its last poll.
+  std::atomic<uint64_t> awaited_at_poll = 0;
 
  private:
   trace::DeviceLoss describe_loss(const char* command) const;
 
   std::atomic<uint64_t> next_calibration_ns_ = 0;
+  std::atomic<uint64_t> usual_deviation_ns_ = 0;
 };
 
 }  // namespace wr::layer

@@ -19,11 +19,12 @@ ObjectMap<void*, InstanceLink>& instance_links() {
 const Hooks& device_hooks() {
   static const Hooks& all = *[] {
     auto* hooks = new Hooks;
-    for (const auto family : {command_buffer_hooks, work_hooks, binding_hooks, dynamic_state_hooks, descriptor_hooks,
-                              pipeline_hooks, resource_hooks, label_hooks, submit_hooks, wait_hooks}) {
+    for (const auto family :
+         {command_buffer_hooks, transfer_hooks, work_hooks, memory_hooks, binding_hooks, dynamic_state_hooks,
+          descriptor_hooks, pipeline_hooks, resource_hooks, label_hooks, submit_hooks, wait_hooks}) {
       for (const Hook& hook : family()) hooks->push_back(hook);
     }
-    std::ranges::sort(*hooks, {}, [](const Hook& hook) { return std::string_view(hook.name); });
+    std::ranges::stable_sort(*hooks, {}, [](const Hook& hook) { return std::string_view(hook.name); });
     if (hooks->size() > DeviceLink::kMostHooks) throw std::length_error("too many hooks");
     for (size_t slot = 0; slot < hooks->size(); ++slot) *(*hooks)[slot].slot = slot;
     return hooks;
@@ -79,6 +80,7 @@ void load_commands(InstanceLink& link, const VkInstanceCreateInfo& info) {
   if (core ||
       std::ranges::any_of(array_of(info.ppEnabledExtensionNames, info.enabledExtensionCount), names_extension)) {
     link.load(link.properties2, core ? "vkGetPhysicalDeviceProperties2" : "vkGetPhysicalDeviceProperties2KHR");
+    link.load(link.memory2, core ? "vkGetPhysicalDeviceMemoryProperties2" : "vkGetPhysicalDeviceMemoryProperties2KHR");
     link.load(link.features2, core ? "vkGetPhysicalDeviceFeatures2" : "vkGetPhysicalDeviceFeatures2KHR");
   }
 }

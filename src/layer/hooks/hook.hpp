@@ -21,6 +21,8 @@ using Hooks = std::vector<Hook>;
 
 Hooks command_buffer_hooks();
 Hooks work_hooks();
+Hooks transfer_hooks();
+Hooks memory_hooks();
 Hooks binding_hooks();
 Hooks dynamic_state_hooks();
 Hooks descriptor_hooks();

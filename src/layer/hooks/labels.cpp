@@ -43,6 +43,16 @@ struct QueueLabel {
 };
 
 void rename(Device& device, VkObjectType type, uint64_t handle, const char* name) {
+  if (type == VK_OBJECT_TYPE_SHADER_MODULE) {
+    if (const ShaderModule* module = device.objects.modules.find(reinterpret_cast<VkShaderModule>(handle)))
+      module->names->rename(name_text(name));
+    return;
+  }
+  if (type == VK_OBJECT_TYPE_DEVICE_MEMORY) {
+    const std::string_view text = name_text(name);
+    return device.profiler.events.post(
+        event::MemoryNamed{device.id, handle, std::string(text), Charge(device.profiler.budget, text.size())});
+  }
   PipelineObject* pipeline =
       type == VK_OBJECT_TYPE_PIPELINE     ? device.objects.pipelines.find(reinterpret_cast<VkPipeline>(handle))
       : type == VK_OBJECT_TYPE_SHADER_EXT ? device.objects.shaders.find(reinterpret_cast<VkShaderEXT>(handle))

@@ -39,6 +39,31 @@ void note_frame_boundary(const void* chain, SubmittedWork& submission) {
   submission.ends_frame |= (boundary->flags & VK_FRAME_BOUNDARY_FRAME_END_BIT_EXT) != 0;
 }
 
+trace::Awaits awaited_through(Device& device, VkSemaphore semaphore) {
+  if (device.acquires_images && device.acquire_semaphores.exchange(handle_bits(semaphore), 0) != 0)
+    return trace::Awaits::display;
+  return device.shares_semaphores ? trace::Awaits::outside : trace::Awaits::work;
+}
+
+trace::Awaits awaited_through(Device& device, const VkSemaphoreSubmitInfo& wait) {
+  return awaited_through(device, wait.semaphore);
+}
+
+auto waits_of(const VkSubmitInfo& info) { return array_of(info.pWaitSemaphores, info.waitSemaphoreCount); }
+auto waits_of(const VkSubmitInfo2& info) { return array_of(info.pWaitSemaphoreInfos, info.waitSemaphoreInfoCount); }
+
+template <class Info>
+trace::Awaits awaited_by(Device& device, std::span<const Info> infos) {
+  trace::Awaits most = trace::Awaits::nothing;
+  for (const Info& info : infos) {
+    for (const auto& wait : waits_of(info)) {
+      const trace::Awaits one = awaited_through(device, wait);
+      if (most != trace::Awaits::display) most = one;
+    }
+  }
+  return most;
+}
+
 /// A submit call with the layer's commands in it. It is registered before the driver gets it, since the work may
 /// finish, hang or crash the program before the call returns.
 template <class Info>
@@ -71,6 +96,8 @@ class InstrumentedCall {
       note_frame_boundary(info.pNext, builder_.submitted);
     }
     builder_.build(signals_semaphores_ || fence != VK_NULL_HANDLE);
+    const trace::Awaits awaits = awaited_by(device, given);
+    if (builder_.submission) builder_.submission->awaits = awaits;
     if (builder_.leading != nullptr || !builder_.insertions.empty()) splice_insertions();
   }
 
@@ -81,8 +108,7 @@ class InstrumentedCall {
     const bool handed_on = signals_semaphores_ && device_.queues_used > 1;
     const bool is_due = queue_.launched() == 0 || (queue_.unfenced() >= kMostUnfenced && !builder_.postpones());
     if (fence == VK_NULL_HANDLE && (handed_on || is_due)) fence = builder_.flight.own_fence = queue_.take_fence();
-    if (builder_.submission) begin_ns_ = builder_.submission->submit_ns;
-    if (builder_.flight.slice) builder_.submission->calibration = device_.calibrate(*begin_ns_);
+    if (builder_.flight.slice) builder_.submission->calibration = device_.calibrate(builder_.submission->submit_ns);
 
     const uint64_t work = total_of(builder_.submitted.work);
     results_ = builder_.flight.results;
@@ -114,7 +140,6 @@ class InstrumentedCall {
     }
     if (fence != program_fence_) queue_.confirm_launch();
     builder_.commit(serial_);
-    if (begin_ns_) profiler.frames.add_span(trace::HostCall::submit, builder_.frame, *begin_ns_);
     if (device_.lost) queue_.abandon(Unavailable::device_lost);
     if (result != VK_SUCCESS) return;
     // The GPU is busy now, so this is the cheapest moment.
@@ -155,7 +180,6 @@ class InstrumentedCall {
   std::optional<SplicedInfo<Info>> leading_;
   std::pmr::vector<Info> changed_;
   bool signals_semaphores_ = false;
-  std::optional<uint64_t> begin_ns_;
   std::shared_ptr<Results> results_;
   uint64_t serial_ = 0;
 };
@@ -165,14 +189,18 @@ struct Submit {
   VkResult operator()(Device& device, Next next, uint32_t count, const Info* infos, VkFence fence) const {
     Queue* queue = device.queues.find(next.handle);
     if (queue == nullptr) return device.check(next(count, infos, fence), Next::kName);
+    TimedCall timed(device.capture, trace::HostCall::submit);
     const std::lock_guard turn(queue->turn);
     std::array<std::byte, 2048> stack;
     std::pmr::monotonic_buffer_resource memory(stack.data(), stack.size());
     std::optional<InstrumentedCall<Info>> call;
     guarded(device, [&] { call.emplace(device, *queue, array_of(infos, count), fence, &memory).launch(); });
     if (!call) return device.check(next(count, infos, fence), Next::kName);
+    timed.enter_driver();
     const VkResult result = next(static_cast<uint32_t>(call->infos.size()), call->infos.data(), call->fence);
+    timed.leave_driver();
     guarded(device, [&] { call->finish(result); });
+    timed.post();
     return device.check(result, Next::kName);
   }
 };
@@ -180,6 +208,7 @@ struct Submit {
 struct Present {
   template <class Next>
   VkResult operator()(Device& device, Next next, const VkPresentInfoKHR* info) const {
+    TimedCall timed(device.capture, trace::HostCall::present);
     const uint64_t frame = device.profiler.frames.frame();
     const uint64_t begin_ns = device.profiler.events.now_ns();
     if (device.profiler.settings.frames.contains(frame)) ++device.profiler.counters.presents;
@@ -193,8 +222,9 @@ struct Present {
         queue->end_run(begin_ns);
       }
     });
+    timed.enter_driver();
     const VkResult result = next(info);
-    guarded(device, [&] { device.profiler.frames.add_span(trace::HostCall::present, frame, begin_ns); });
+    timed.post();
     return device.check(result, Next::kName);
   }
 };

@@ -5,36 +5,85 @@
 namespace wr::layer {
 namespace {
 
-/// `learn` takes in what a success means, and says whether it was about GPU work. A wait ends a frame, but a poll only
-/// if it shows all work finished.
+using trace::Awaits;
+using trace::HostCall;
+
+/// Whether the program has seen more work finished than at its last poll.
+bool poll_is_news(Device& device) {
+  uint64_t awaited = 0;
+  for (const Queue* queue : device.queues.all()) awaited += queue->awaited();
+  return device.awaited_at_poll.exchange(awaited) != awaited;
+}
+
+/// `learn` takes in what a success means, and says what it was about. A wait for work ends a frame.
 template <class Forward, class Learn>
-VkResult observe(Device& device, const char* command, bool blocks, const Forward& forward, const Learn& learn) {
-  const uint64_t frame = device.profiler.frames.frame();
-  const uint64_t begin_ns = blocks ? device.profiler.events.now_ns() : 0;
+VkResult observe_wait(Device& device, const char* command, TimedCall call, const Forward& forward, const Learn& learn) {
   const VkResult result = forward();
-  if (result != VK_SUCCESS) return device.check(result, command);
+  call.leave_driver();
+  if (result != VK_SUCCESS) {
+    call.post_as_failed();
+    return device.check(result, command);
+  }
   guarded(device, [&] {
-    if (!learn()) return;
-    const bool all_finished = (!blocks || device.queues_used > 1) && device.completion.all_work_finished();
-    if (blocks || all_finished) device.profiler.frames.mark(trace::Boundary::wait);
-    if (blocks) device.profiler.frames.add_span(trace::HostCall::wait, frame, begin_ns);
+    const Awaits awaits = learn();
+    if (awaits == Awaits::work) {
+      // This also lets the layer see its own fences on the other queues.
+      if (device.queues_used > 1) device.completion.all_work_finished();
+      device.profiler.frames.mark(trace::Boundary::wait);
+    }
+    call.post(awaits);
   });
   return result;
+}
+
+/// Programs poll in tight loops, so a failure must cost next to nothing. A poll ends a frame only if it shows all work
+/// finished.
+template <class Learn>
+VkResult observe_poll(Device& device, const char* command, VkResult result, const Learn& learn) {
+  CaptureState& capture = device.capture;
+  if (result != VK_SUCCESS) {
+    note_failed_poll(capture, HostCall::poll);
+    return device.check(result, command);
+  }
+  guarded(device, [&] {
+    const bool timed = capture.window.records_host(capture.frames.frame());
+    const uint64_t returned_ns = timed ? capture.events.now_ns() : 0;
+    const Awaits awaits = learn();
+    if (awaits == Awaits::work && device.completion.all_work_finished()) capture.frames.mark(trace::Boundary::wait);
+    if (!timed) return;
+    if (awaits == Awaits::display || poll_is_news(device)) {
+      note_successful_poll(capture, HostCall::poll, awaits, returned_ns);
+    } else {
+      note_failed_poll(capture, HostCall::poll);
+    }
+  });
+  return result;
+}
+
+template <class Forward, class Learn>
+VkResult observe(Device& device, const char* command, bool blocks, const Forward& forward, const Learn& learn) {
+  return blocks ? observe_wait(device, command, TimedCall(device.capture, HostCall::wait), forward, learn)
+                : observe_poll(device, command, forward(), learn);
+}
+
+Awaits work_if(bool submitted) { return submitted ? Awaits::work : Awaits::nothing; }
+
+Awaits awaited_fences(Device& device, std::span<const VkFence> fences, bool all) {
+  bool submitted = false;
+  bool acquired = false;
+  for (VkFence fence : fences) {
+    // A wait for any does not say which it was.
+    submitted |= all ? device.completion.signalled(fence) : device.completion.is_submitted(fence);
+    acquired |= device.acquires_images && device.acquire_fences.exchange(handle_bits(fence), 0) != 0;
+  }
+  return acquired && !submitted ? Awaits::display : work_if(submitted);
 }
 
 struct WaitForFences {
   template <class Next>
   VkResult operator()(Device& device, Next next, uint32_t count, const VkFence* fences, VkBool32 all,
                       uint64_t timeout) const {
-    const auto learn = [&] {
-      bool submitted = false;
-      for (VkFence fence : array_of(fences, count)) {
-        // A wait for any does not say which it was.
-        submitted |=
-            all != VK_FALSE || count == 1 ? device.completion.signalled(fence) : device.completion.is_submitted(fence);
-      }
-      return submitted;
-    };
+    const auto learn = [&] { return awaited_fences(device, array_of(fences, count), all != VK_FALSE || count == 1); };
     return observe(
         device, Next::kName, timeout != 0, [&] { return next(count, fences, all, timeout); }, learn);
   }
@@ -44,7 +93,10 @@ struct PollFence {
   template <class Next>
   VkResult operator()(Device& device, Next next, VkFence fence) const {
     return observe(
-        device, Next::kName, false, [&] { return next(fence); }, [&] { return device.completion.signalled(fence); });
+        device, Next::kName, false, [&] { return next(fence); },
+        [&] {
+          return awaited_fences(device, {&fence, 1}, true);
+        });
   }
 };
 
@@ -56,7 +108,7 @@ struct WaitSemaphores {
       bool submitted = false;
       for (uint32_t i = 0; i < info->semaphoreCount; ++i)
         submitted |= device.completion.reached(info->pSemaphores[i], all ? info->pValues[i] : 0);
-      return submitted;
+      return work_if(submitted);
     };
     return observe(
         device, Next::kName, timeout != 0, [&] { return next(info, timeout); }, learn);
@@ -68,7 +120,7 @@ struct PollSemaphore {
   VkResult operator()(Device& device, Next next, VkSemaphore semaphore, uint64_t* value) const {
     return observe(
         device, Next::kName, false, [&] { return next(semaphore, value); },
-        [&] { return device.completion.reached(semaphore, *value); });
+        [&] { return work_if(device.completion.reached(semaphore, *value)); });
   }
 };
 
@@ -76,6 +128,7 @@ struct PollSemaphore {
 struct WaitIdle {
   template <class Next>
   VkResult operator()(Device& device, Next next) const {
+    TimedCall call(device.capture, HostCall::wait);
     std::vector<std::pair<Queue*, uint64_t>> submitted;
     const auto include = [&](Queue* queue) {
       const std::lock_guard turn(queue->turn);
@@ -89,34 +142,40 @@ struct WaitIdle {
         include(queue);
       }
     });
-    return observe(device, Next::kName, true, next, [&] {
+    call.enter_driver();
+    return observe_wait(device, Next::kName, call, next, [&] {
       for (const auto& [queue, serial] : submitted) queue->finish_through(serial, Queue::Proof::fence);
-      return true;
+      return Awaits::work;
     });
   }
 };
 
 /// Queries and events end a frame as fences do: a wait always, and a poll only if it shows all work reached.
-void observe_signal(Device& device, const HostSignal& signal, bool blocks, uint64_t frame, uint64_t begin_ns) {
-  const Completion::Seen seen = device.completion.saw(signal);
-  if (seen == Completion::Seen::nothing_new) return;
-  if (blocks || seen == Completion::Seen::all_work) device.profiler.frames.mark(trace::Boundary::wait);
-  if (blocks) device.profiler.frames.add_span(trace::HostCall::wait, frame, begin_ns);
+void observe_signal_poll(Device& device, bool succeeded, const HostSignal& signal) {
+  CaptureState& capture = device.capture;
+  if (!succeeded) return note_failed_poll(capture, HostCall::poll);
+  guarded(device, [&] {
+    const uint64_t returned_ns = capture.events.now_ns();
+    const Completion::Seen seen = device.completion.saw(signal);
+    if (seen == Completion::Seen::nothing_new) return;
+    if (seen == Completion::Seen::all_work) capture.frames.mark(trace::Boundary::wait);
+    note_successful_poll(capture, HostCall::poll, Awaits::work, returned_ns);
+  });
 }
 
 struct ReadQueries {
   template <class Next>
   VkResult operator()(Device& device, Next next, VkQueryPool pool, uint32_t first, uint32_t count, size_t size,
                       void* data, VkDeviceSize stride, VkQueryResultFlags flags) const {
-    const bool blocks = (flags & VK_QUERY_RESULT_WAIT_BIT) != 0;
-    const uint64_t frame = device.profiler.frames.frame();
-    const uint64_t begin_ns = device.profiler.events.now_ns();
-    const VkResult result = next(pool, first, count, size, data, stride, flags);
-    if (result == VK_SUCCESS && count > 0) {
-      guarded(device, [&] {
-        observe_signal(device, {handle_bits(pool), first, first + count - 1}, blocks, frame, begin_ns);
-      });
+    const auto forward = [&] { return next(pool, first, count, size, data, stride, flags); };
+    const HostSignal signal{handle_bits(pool), first, first + count - 1};
+    if (count == 0) return device.check(forward(), Next::kName);
+    if ((flags & VK_QUERY_RESULT_WAIT_BIT) != 0) {
+      return observe_wait(device, Next::kName, TimedCall(device.capture, HostCall::wait), forward,
+                          [&] { return work_if(device.completion.saw(signal) != Completion::Seen::nothing_new); });
     }
+    const VkResult result = forward();
+    observe_signal_poll(device, result == VK_SUCCESS, signal);
     return device.check(result, Next::kName);
   }
 };
@@ -125,7 +184,7 @@ struct PollEvent {
   template <class Next>
   VkResult operator()(Device& device, Next next, VkEvent event) const {
     const VkResult result = next(event);
-    if (result == VK_EVENT_SET) guarded(device, [&] { observe_signal(device, {handle_bits(event)}, false, 0, 0); });
+    observe_signal_poll(device, result == VK_EVENT_SET, {handle_bits(event)});
     return device.check(result, Next::kName);
   }
 };
@@ -148,6 +207,7 @@ void destroy_event(Device& device, VkEvent event) { device.completion.forget_sig
 void release_fence(Device& device, VkFence fence) {
   device.completion.signalled(fence);
   device.completion.forget(fence);
+  if (device.acquires_images && fence != VK_NULL_HANDLE) device.acquire_fences.exchange(handle_bits(fence), 0);
 }
 
 void reset_fences(Device& device, uint32_t count, const VkFence* fences) {
@@ -157,22 +217,68 @@ void reset_fences(Device& device, uint32_t count, const VkFence* fences) {
 /// Exporting may reset a fence that is still pending.
 void export_fence(Device& device, const VkFenceGetFdInfoKHR* info) { device.completion.forget(info->fence); }
 
-void destroy_semaphore(Device& device, VkSemaphore semaphore) { device.completion.forget(semaphore); }
+void destroy_semaphore(Device& device, VkSemaphore semaphore) {
+  device.completion.forget(semaphore);
+  if (device.acquires_images && semaphore != VK_NULL_HANDLE)
+    device.acquire_semaphores.exchange(handle_bits(semaphore), 0);
+}
+
+/// A loop of calls with a timeout of 0 is a wait too.
+template <class Forward>
+VkResult wait_for_display(Device& device, const char* command, HostCall kind, const Forward& forward) {
+  TimedCall call(device.capture, kind);
+  const VkResult result = forward();
+  call.leave_driver();
+  result == VK_TIMEOUT || result == VK_NOT_READY ? call.post_as_failed() : call.post(Awaits::display);
+  return device.check(result, command);
+}
 
 struct Acquire {
-  template <class Next, class... Args>
-  VkResult operator()(Device& device, Next next, Args... args) const {
-    guarded(device, [&] { device.profiler.frames.expect_present(); });
-    return device.check(next(args...), Next::kName);
+  template <class Next>
+  VkResult operator()(Device& device, Next next, VkSwapchainKHR swapchain, uint64_t timeout, VkSemaphore semaphore,
+                      VkFence fence, uint32_t* index) const {
+    return run(device, Next::kName, semaphore, fence,
+               [&] { return next(swapchain, timeout, semaphore, fence, index); });
+  }
+  template <class Next>
+  VkResult operator()(Device& device, Next next, const VkAcquireNextImageInfoKHR* info, uint32_t* index) const {
+    return run(device, Next::kName, info->semaphore, info->fence, [&] { return next(info, index); });
+  }
+
+  template <class Forward>
+  static VkResult run(Device& device, const char* command, VkSemaphore semaphore, VkFence fence,
+                      const Forward& forward) {
+    if (!device.acquires_images.exchange(true)) guarded(device, [&] { device.profiler.frames.expect_present(); });
+    const VkResult result = wait_for_display(device, command, HostCall::acquire, forward);
+    if (result != VK_SUCCESS && result != VK_SUBOPTIMAL_KHR) return result;
+    guarded(device, [&] {
+      if (semaphore != VK_NULL_HANDLE) device.acquire_semaphores.exchange(handle_bits(semaphore), 1);
+      if (fence != VK_NULL_HANDLE) device.acquire_fences.exchange(handle_bits(fence), 1);
+    });
+    return result;
   }
 };
 
-struct MayLoseDevice {
+struct WaitForPresent {
   template <class Next, class... Args>
   VkResult operator()(Device& device, Next next, Args... args) const {
-    return device.check(next(args...), Next::kName);
+    return wait_for_display(device, Next::kName, HostCall::present_wait, [&] { return next(args...); });
   }
 };
+using WaitForPresent2 = VkResult (*)(VkDevice, VkSwapchainKHR, const void*);
+
+/// Work that waits for this signal can't start before it, however early it was submitted.
+struct SignalSemaphore {
+  template <class Next>
+  VkResult operator()(Device& device, Next next, const VkSemaphoreSignalInfo* info) const {
+    const TimedCall call(device.capture, HostCall::signal);
+    const VkResult result = next(info);
+    call.post();
+    return result;
+  }
+};
+
+void share_semaphore(Device& device) { device.shares_semaphores = true; }
 
 }  // namespace
 
@@ -188,6 +294,9 @@ Hooks wait_hooks() {
       WR_HOOK(before, DestroyFence, release_fence),
       WR_HOOK(after, GetFenceFdKHR, export_fence),
       WR_HOOK(before, DestroySemaphore, destroy_semaphore),
+      WR_HOOK_BOTH(around, SignalSemaphore, KHR, SignalSemaphore{}),
+      WR_HOOK(after, ImportSemaphoreFdKHR, share_semaphore),
+      WR_HOOK(after, GetSemaphoreFdKHR, share_semaphore),
 
       WR_HOOK(before, CmdWriteTimestamp, write_timestamp<VkPipelineStageFlagBits>),
       WR_HOOK_BOTH(before, CmdWriteTimestamp2, KHR, write_timestamp<VkPipelineStageFlags2>),
@@ -198,10 +307,10 @@ Hooks wait_hooks() {
       WR_HOOK(around, GetEventStatus, PollEvent{}),
       WR_HOOK(before, DestroyEvent, destroy_event),
 
-      WR_HOOK(around, QueueBindSparse, MayLoseDevice{}),
       WR_HOOK(around, AcquireNextImageKHR, Acquire{}),
       WR_HOOK(around, AcquireNextImage2KHR, Acquire{}),
-      WR_HOOK(around, WaitForPresentKHR, MayLoseDevice{}),
+      WR_HOOK(around, WaitForPresentKHR, WaitForPresent{}),
+      WR_HOOK_AS(around, WaitForPresent2KHR, WaitForPresent2, WaitForPresent{}),
   };
 }
 

@@ -3,6 +3,7 @@
 // Follows one of the program's command buffers: it logs each command, and calls the measurements around it.
 // It takes no lock, since Vulkan makes the caller own a command buffer. It owns the current Recording.
 
+#include "layer/control/host_calls.hpp"
 #include "layer/record/command_context.hpp"
 
 namespace wr::layer {
@@ -36,6 +37,8 @@ class CommandBufferTracker {
     return known.handle == handle && handle != VK_NULL_HANDLE ? known.layout : keep_layout(handle);
   }
   ObjectId pipeline_at_work() const;
+  /// From its begin to its end.
+  TimedCall& host_span() { return host_span_; }
   const ScopePath& path() const { return path_; }
 
   /// A handle of kUntracked says that the layer can't follow what is bound.
@@ -120,6 +123,7 @@ class CommandBufferTracker {
   std::shared_ptr<Recording> recording_;
   std::shared_ptr<Recording> spare_;  ///< The last one, emptied, if nothing else needed it.
   size_t last_log_bytes_ = 0;
+  TimedCall host_span_;
   ScopePath path_;
   std::array<uint32_t, 5> generated_counts_{};
   std::optional<GeneratedScope> pass_scope_;

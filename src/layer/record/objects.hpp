@@ -22,7 +22,7 @@ struct Swapchain {
 struct Objects {
   ResourceIds resources;
   ObjectMap<VkSwapchainKHR, Swapchain> swapchains;
-  ObjectMap<VkShaderModule, ContentId> modules;
+  ObjectMap<VkShaderModule, ShaderModule> modules;
   ObjectMap<VkPipeline, PipelineObject> pipelines;
   ObjectMap<VkShaderEXT, PipelineObject> shaders;
   ObjectMap<VkDescriptorSetLayout, std::shared_ptr<const SetLayout>> set_layouts;

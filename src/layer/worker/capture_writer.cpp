@@ -19,7 +19,8 @@ trace::Program this_program(const trace::Settings& settings) {
   trace::Program program{.pid = static_cast<uint32_t>(getpid()),
                          .started_unix_ns = clock_ns(CLOCK_REALTIME),
                          .layer_version = std::string(version()),
-                         .settings = settings};
+                         .settings = settings,
+                         .has_host_records = true};
   std::array<char, 4096> path{};
   if (readlink("/proc/self/exe", path.data(), path.size() - 1) > 0) program.path = path.data();
   const std::string words = File::contents("/proc/self/cmdline");
@@ -43,7 +44,8 @@ CaptureWriter::CaptureWriter(CaptureState& capture, Sink& sink)
 void CaptureWriter::apply(event::Submitted& event) {
   Submission& submission = *event.submission;
   Catalog::Queue& queue = catalog_.queue(submission.queue);
-  if (submission.calibration) queue.device->anchor = submission.calibration;
+  if (submission.calibration)
+    queue.device->clock.calibrate(*submission.calibration, Ticks(queue.record.timestamp_valid_bits));
   const bool ran = submission.results->fate != Results::Fate::refused;
   IntervalAssigner assigner(writer_, messages_, capture_.settings, submission, queue.index, [this] { flush(); });
   if (ran)
@@ -130,6 +132,7 @@ void CaptureWriter::gather_totals() {
   totals.losses.messages = counters.lost_messages;
   totals.losses.objects = counters.lost_objects;
   totals.losses.host_spans = counters.lost_host_spans;
+  totals.losses.allocations = counters.lost_allocations + catalog_.lost_allocations();
   totals.losses.internal_errors = counters.internal_errors;
   totals.progress = pending_.progress();
   catalog_.report_labels(totals.labels);

@@ -13,11 +13,15 @@ void note_leaked_name(std::vector<std::string>& names, const std::string& name) 
 }  // namespace
 
 void Catalog::apply(event::DeviceCreated& event) {
-  devices_[event.id] = {writer_.add_device(*event.device), event.device->timestamp_period,
+  devices_[event.id] = {writer_.add_device(*event.device), DeviceClock(event.device->timestamp_period),
                         std::make_unique<DeviceObjects>(budget_)};
+  memory_.add_device(event.id, devices_[event.id].index);
 }
 
-void Catalog::apply(event::DeviceDestroyed& event) { devices_.at(event.id).objects.reset(); }
+void Catalog::apply(event::DeviceDestroyed& event) {
+  devices_.at(event.id).objects.reset();
+  memory_.remove_device(event);
+}
 
 void Catalog::apply(event::DeviceLost& event) {
   event.loss->device = devices_.at(event.id).index;
@@ -51,7 +55,7 @@ void Catalog::apply(event::SetLayoutChanged& event) {
 }
 
 void Catalog::apply(event::PipelineCreated& event) {
-  pipelines_[event.id] = {.info = std::move(event.info), .handle = event.handle};
+  pipelines_[event.id] = {.info = std::move(event.info), .handle = event.handle, .compile = std::move(event.compile)};
   objects_of(event.handle.device)->pipelines_of(event.handle.type).exchange(event.handle.bits, event.id);
 }
 
@@ -66,12 +70,21 @@ void Catalog::apply(event::AddressKnown& event) {
   if (found != resources_.end()) addresses_[found->second.address = event.address] = event.buffer;
 }
 
+void Catalog::apply(event::MemoryBound& event) {
+  const auto resource = resources_.find(event.resource);
+  const std::optional<uint64_t> allocation = memory_.allocation_of(event.device, event.handle);
+  if (resource == resources_.end() || !allocation) return;
+  resource->second.allocation = allocation;
+  memory_.bind(*allocation, resource->second.record);
+}
+
 void Catalog::apply(event::Named& event) {
   if (const auto resource = resources_.find(event.id); resource != resources_.end()) {
     if (resource->second.record.name == event.name) return;
     resource->second.record.name = std::move(event.name);
     resource->second.name_charge = std::move(event.charge);
     resource->second.blob = 0;
+    if (resource->second.allocation) memory_.bind(*resource->second.allocation, resource->second.record);
     stale_nodes_.invalidate(resource->second.leaves);
   } else if (const auto pipeline = pipelines_.find(event.id); pipeline != pipelines_.end()) {
     pipeline->second.name = std::move(event.name);
@@ -87,12 +100,14 @@ void Catalog::apply(event::Destroyed& event) {
     const event::Handle& handle = resource.mapped().handle;
     objects_of(handle.device)->resources.exchange(handle.type, handle.bits, 0);
     stale_nodes_.invalidate(resource.mapped().leaves);
+    if (resource.mapped().allocation) memory_.unbind(*resource.mapped().allocation, event.id);
     const auto address = addresses_.find(resource.mapped().address);
     if (address != addresses_.end() && address->second == event.id) addresses_.erase(address);
   } else if (auto pipeline = pipelines_.extract(event.id)) {
     const event::Handle& handle = pipeline.mapped().handle;
     objects_of(handle.device)->pipelines_of(handle.type).exchange(handle.bits, 0);
     pipeline.mapped().info->runs_alone ? define(pipeline.mapped()) : forget_combinations(event.id);
+    write_compile(pipeline.mapped());
   }
 }
 
@@ -121,10 +136,8 @@ void Catalog::report_labels(trace::Labels& labels) const {
 
 void Catalog::finish() {
   std::map<ObjectId, Pipeline*> in_order;
-  for (auto& [id, pipeline] : pipelines_) {
-    if (pipeline.info->runs_alone) in_order[id] = &pipeline;
-  }
-  for (const auto& [id, pipeline] : in_order) define(*pipeline);
+  for (auto& [id, pipeline] : pipelines_) in_order[id] = &pipeline;
+  for (const auto& [id, pipeline] : in_order) pipeline->info->runs_alone ? define(*pipeline) : write_compile(*pipeline);
 }
 
 Catalog::Queue& Catalog::queue(ObjectId id) {
@@ -135,10 +148,19 @@ Catalog::Queue& Catalog::queue(ObjectId id) {
 
 void Catalog::define(Pipeline& pipeline) {
   if (pipeline.index != trace::kNone) return;
-  trace::Pipeline record = pipeline.info->record;
-  record.debug_name = pipeline.name;
+  const trace::Pipeline record = pipeline.info->named(pipeline.name);
   pipeline.index = writer_.add_pipeline(record);
   pipeline.matches = matcher_.pipeline(record);
+  write_compile(pipeline);
+}
+
+/// Not at its creation, since the program names a pipeline afterwards.
+void Catalog::write_compile(Pipeline& pipeline) {
+  const std::unique_ptr<trace::Compile> compile = std::move(pipeline.compile);
+  if (!compile) return;
+  compile->pipeline = pipeline.index;
+  if (pipeline.index == trace::kNone) compile->name = pipeline.info->named(pipeline.name).name();
+  writer_.add_record(*compile, compile->begin_ns);
 }
 
 const Catalog::Pipeline* Catalog::pipeline(ObjectId id) {
@@ -156,7 +178,8 @@ const Catalog::Pipeline* Catalog::pipeline(const GraphicsShaders<ObjectId>& shad
     if (id == 0) continue;
     const auto shader = pipelines_.find(id);
     if (shader == pipelines_.end()) return nullptr;
-    parts.emplace_back(shader->second.info->record).debug_name = shader->second.name;
+    parts.push_back(shader->second.info->named(shader->second.name));
+    write_compile(shader->second);
     info->layout = shader->second.info->layout;
     info->no_layout = shader->second.info->no_layout;
   }

@@ -8,7 +8,8 @@
 
 #include "layer/events/events.hpp"
 #include "layer/record/descriptor_tables.hpp"
-#include "layer/worker/intervals.hpp"
+#include "layer/worker/device_clock.hpp"
+#include "layer/worker/memory_table.hpp"
 #include "layer/worker/stale_nodes.hpp"
 #include "trace/writer.hpp"
 
@@ -22,6 +23,7 @@ class Catalog {
     uint32_t index = trace::kNone;
     Matches matches;
     event::Handle handle{};
+    std::unique_ptr<trace::Compile> compile;  ///< Until it is written.
   };
 
   /// What a live device's handles stand for.
@@ -38,9 +40,8 @@ class Catalog {
   };
   struct Device {
     uint32_t index = 0;
-    double period = 1;
+    DeviceClock clock;
     std::unique_ptr<DeviceObjects> objects;  ///< Null once it is destroyed.
-    std::optional<Calibration> anchor;
   };
   struct Queue {
     trace::Queue record;
@@ -52,7 +53,7 @@ class Catalog {
   };
 
   Catalog(trace::Writer& writer, const Matcher& matcher, Budget& budget)
-      : writer_(writer), matcher_(matcher), budget_(budget) {}
+      : writer_(writer), matcher_(matcher), budget_(budget), memory_(writer, budget) {}
 
   void apply(event::DeviceCreated& event);
   void apply(event::DeviceDestroyed& event);
@@ -66,6 +67,11 @@ class Catalog {
   void apply(event::Named& event);
   void apply(event::Destroyed& event);
   void apply(event::LabelsChanged& event);
+  void apply(event::MemoryAllocated& event) { memory_.apply(event); }
+  void apply(event::MemoryFreed& event) { memory_.apply(event); }
+  void apply(event::MemoryNamed& event) { memory_.apply(event); }
+  void apply(event::HeapBudget& event) { memory_.apply(event); }
+  void apply(event::MemoryBound& event);
   /// Lists the pipelines that never ran, too.
   void finish();
 
@@ -79,6 +85,13 @@ class Catalog {
   const Pipeline* pipeline(const GraphicsShaders<ObjectId>& shaders);
   /// Give the `leaf` of a descriptor tree that is about to remember the answer.
   Measured<trace::BlobId> resource(ObjectId id, std::optional<uint32_t> leaf = std::nullopt);
+  /// Null unless it is alive, and a T.
+  template <class T>
+  const T* description(ObjectId id) const {
+    const auto found = resources_.find(id);
+    return found == resources_.end() ? nullptr : std::get_if<T>(&found->second.record.what);
+  }
+  uint64_t lost_allocations() const { return memory_.lost(); }
   ObjectId buffer_at(uint64_t address) const;
   const StaleNodes& stale_nodes() const { return stale_nodes_; }
   void report_labels(trace::Labels& labels) const;
@@ -90,17 +103,20 @@ class Catalog {
     trace::BlobId blob = 0;
     trace::BlobId parent_blob = 0;
     uint64_t address = 0;
+    std::optional<uint64_t> allocation;  ///< The last that it was bound to.
     StaleNodes::Leaves leaves;
     Charge charge;
     Charge name_charge;
   };
 
   void define(Pipeline& pipeline);
+  void write_compile(Pipeline& pipeline);
   void forget_combinations(ObjectId shader);
 
   trace::Writer& writer_;
   const Matcher& matcher_;
   Budget& budget_;
+  MemoryTable memory_;
   std::map<DeviceId, Device> devices_;
   std::map<ObjectId, Queue> queues_;
   std::unordered_map<ObjectId, Pipeline> pipelines_;

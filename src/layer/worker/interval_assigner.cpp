@@ -35,7 +35,8 @@ IntervalAssigner::IntervalAssigner(trace::Writer& writer, MessageTable& messages
       frame_has_shaders_(submission.frame_had_shaders) {}
 
 void IntervalAssigner::begin_part() {
-  if (!part_) part_ = writer_.begin_part({submission_.id, queue_, frame_, submission_.submit_ns});
+  if (part_) return;
+  part_ = writer_.begin_part({submission_.id, queue_, frame_, submission_.submit_ns, 0, 0, submission_.awaits});
 }
 
 void IntervalAssigner::end_part() {

@@ -1,6 +1,7 @@
 #include "layer/worker/log_interpreter.hpp"
 
 #include "layer/base/vulkan_compat.hpp"
+#include "layer/worker/transfer_size.hpp"
 
 #include <algorithm>
 
@@ -64,6 +65,24 @@ class LogInterpreter::Run {
   void apply(const op::Indirect& op) { indirect_ = op.source; }
   void apply(const op::Message& op) { messages_.push_back(op.key); }
 
+  void add_bytes(std::optional<uint64_t> bytes) {
+    bytes_ = bytes_.value_or(0) + bytes.value_or(0);
+    bytes_unknown_ |= !bytes;
+  }
+  void apply(const op::TransferBytes& op) { add_bytes(op.bytes); }
+  void apply(const op::TransferToEnd& op) {
+    const auto* buffer =
+        tools_.catalog.description<trace::Buffer>(tools_.objects.resources.find(VK_OBJECT_TYPE_BUFFER, op.buffer));
+    // A fill writes whole words.
+    add_bytes(buffer == nullptr ? std::nullopt
+                                : std::optional((buffer->size - std::min(buffer->size, op.offset)) / 4 * 4));
+  }
+  void apply(const op::TransferTexels& op) {
+    const auto* image =
+        tools_.catalog.description<trace::Image>(tools_.objects.resources.find(VK_OBJECT_TYPE_IMAGE, op.image));
+    add_bytes(image == nullptr ? std::nullopt : region_bytes(*image, op));
+  }
+
   const Reservation& reservation(uint32_t measurement) const {
     return interpreter_.submission_.layout.reservations[execution_.first_reservation + measurement];
   }
@@ -115,6 +134,8 @@ class LogInterpreter::Run {
     if (!work_ids_.empty()) item.id = &work_ids_[work_++];
     base_ = {};
     indirect_.reset();
+    if (!std::exchange(bytes_unknown_, false)) item.site.bytes = bytes_;
+    bytes_.reset();
     item.site.unclocked = std::exchange(unclocked_, Unavailable::not_requested);
     const uint32_t span_word = item.span_word = std::exchange(span_word_, 0);
     interpreter_.assigner_.add(std::move(item));
@@ -175,6 +196,8 @@ class LogInterpreter::Run {
   // For the next work.
   std::array<uint32_t, 3> base_{};
   std::optional<trace::IndirectSource> indirect_;
+  std::optional<uint64_t> bytes_;
+  bool bytes_unknown_ = false;
   std::vector<uint64_t> messages_;
   Unavailable unclocked_ = Unavailable::not_requested;
   uint32_t span_word_ = 0;

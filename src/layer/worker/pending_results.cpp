@@ -97,8 +97,8 @@ void PendingResults::write_part(Catalog::Queue& queue, const PendingSubmission& 
                                 std::span<const TimedWork> stamps) {
   if (stamps.empty()) return writer_.add_result(serial, Unavailable::none, submission.submit_ns, {});
   const Ticks ticks(queue.record.timestamp_valid_bits);
-  Catalog::Device& clock = *queue.device;
-  if (!find_intervals(stamps, submission.results->words(), ticks, clock.period, queue.last_ticks, intervals_))
+  DeviceClock& clock = queue.device->clock;
+  if (!find_intervals(stamps, submission.results->words(), ticks, clock.period_ns(), queue.last_ticks, intervals_))
     return writer_.add_result(serial, Unavailable::bad_timestamps, submission.submit_ns, {});
   for (uint64_t i = 0; i < intervals_.wrapped; ++i)
     writer_.running_totals().count_unclocked(Unavailable::clock_wrapped);
@@ -106,21 +106,7 @@ void PendingResults::write_part(Catalog::Queue& queue, const PendingSubmission& 
     return writer_.add_result(serial, Unavailable::none, std::max(submission.submit_ns, queue.busy_until_ns),
                               intervals_.list);
   queue.last_ticks = intervals_.ticks;
-  const uint64_t origin = intervals_.origin;
-  const uint64_t now = intervals_.ticks->end;
-
-  // Without calibration, the device's first work is placed at its submission.
-  if (!clock.anchor) clock.anchor = {origin, submission.submit_ns};
-  const auto anchor_ns = static_cast<double>(clock.anchor->host_ns);
-  const double expected = (static_cast<double>(submission.submit_ns) - anchor_ns) / clock.period;
-  const double placed = anchor_ns + ticks.since(clock.anchor->ticks, origin, expected) * clock.period;
-  const bool plausible = placed >= 0 && placed < static_cast<double>(submission.submit_ns + trace::kMaxIntervalNs);
-  // A new calibration shifts the clock a little, which must not make a queue's intervals overlap.
-  const uint64_t origin_ns =
-      std::max(plausible ? static_cast<uint64_t>(placed) : submission.submit_ns, queue.busy_until_ns);
-  // Readers round each gap and interval, by at most a nanosecond together.
-  const size_t rounding = clock.period == 1 ? 0 : stamps.size();
-  queue.busy_until_ns = origin_ns + static_cast<uint64_t>(static_cast<double>(now - origin) * clock.period) + rounding;
+  const uint64_t origin_ns = clock.place(intervals_, ticks, submission.submit_ns, queue.busy_until_ns);
   writer_.add_result(serial, Unavailable::none, origin_ns, intervals_.list);
 }
 
