@@ -213,7 +213,7 @@ void BlockReader::resolve_scopes(const std::vector<ScopeRecord>& records, WorkBl
   }
   for (Site& site : block.sites) {
     text(site.command);
-    require(site.kind <= WorkKind::batch && site.launch <= Launch::members, "work is of an unknown kind");
+    require(site.kind <= WorkKind::other && site.launch <= Launch::members, "work is of an unknown kind");
     require(site.pipeline == kNone || site.pipeline < definitions_.pipelines.size(), "a pipeline is missing");
     require(!site.in_batch || (site.untimed != Unavailable::none && site.kind != WorkKind::batch),
             "a batch's member has an interval of its own");

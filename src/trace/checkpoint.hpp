@@ -23,7 +23,9 @@ struct Counts {
   uint64_t batches = 0;
   uint64_t timed = 0;  ///< Work items with a duration, batches included.
   uint64_t presents = 0;
-  WR_FIELDS(frames, settled_frames, submissions, dispatches, draws, traces, transfers, passes, batches, timed, presents)
+  uint64_t others = 0;
+  WR_FIELDS(frames, settled_frames, submissions, dispatches, draws, traces, transfers, passes, batches, timed, presents,
+            others)
 };
 
 struct Losses {

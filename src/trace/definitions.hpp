@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -57,9 +58,12 @@ struct Device {
   uint32_t clock_bits = 0;   ///< These two were measured, or are 0.
   uint32_t clock_step_ticks = 0;
   std::vector<MemoryHeap> heaps;
+  /// The libraries of the layers between the program and Wayrender's, if they are known.
+  std::optional<std::vector<std::string>> layers_above;
   WR_FIELDS(name, vendor_id, device_id, type, api_version, driver_version, driver_name, driver_info, timestamp_period,
             calibrated, subgroup_size, max_workgroup_invocations, max_shared_bytes, compute_units, untracked_extensions,
-            statistics, breadcrumbs, validation_gaps, uses_clock, why_no_clock, clock_bits, clock_step_ticks, heaps)
+            statistics, breadcrumbs, validation_gaps, uses_clock, why_no_clock, clock_bits, clock_step_ticks, heaps,
+            layers_above)
 };
 
 struct Queue {

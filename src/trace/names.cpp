@@ -27,7 +27,7 @@ std::string to_string(const Selector& selector) { return std::string(name_of(sel
 std::string_view name_of(PipelineKind kind) { return pick(kind, std::array{"compute", "graphics", "ray_tracing"}); }
 
 std::string_view name_of(WorkKind kind) {
-  return pick(kind, std::array{"dispatch", "draw", "trace", "transfer", "pass", "batch"});
+  return pick(kind, std::array{"dispatch", "draw", "trace", "transfer", "pass", "batch", "other"});
 }
 
 std::string_view name_of(HostCall call) {

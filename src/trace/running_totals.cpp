@@ -27,8 +27,8 @@ void RunningTotals::see_frame(uint64_t frame) {
 }
 
 void RunningTotals::count_work(WorkKind kind, uint64_t count) {
-  constexpr std::array kCounters{&Counts::dispatches, &Counts::draws,  &Counts::traces,
-                                 &Counts::transfers,  &Counts::passes, &Counts::batches};
+  constexpr std::array kCounters{&Counts::dispatches, &Counts::draws,   &Counts::traces, &Counts::transfers,
+                                 &Counts::passes,     &Counts::batches, &Counts::others};
   totals_.counts.*kCounters[static_cast<size_t>(kind)] += count;
 }
 

@@ -8,7 +8,7 @@
 namespace wr::trace {
 
 /// Work of each kind, by WorkKind.
-using WorkCounts = std::array<uint64_t, static_cast<size_t>(WorkKind::batch) + 1>;
+using WorkCounts = std::array<uint64_t, static_cast<size_t>(WorkKind::other) + 1>;
 
 /// Keeps the running totals in step with what is written.
 class RunningTotals {

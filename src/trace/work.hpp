@@ -13,7 +13,7 @@
 
 namespace wr::trace {
 
-enum class WorkKind : uint32_t { dispatch, draw, trace, transfer, pass, batch };
+enum class WorkKind : uint32_t { dispatch, draw, trace, transfer, pass, batch, other };
 std::string_view name_of(WorkKind kind);
 
 /// What a site's `size` holds.

@@ -166,11 +166,15 @@ void Writer::add_readback(Readback readback) {
   readbacks_.push_back(std::move(readback));
 }
 
+uint64_t Writer::add_content(std::string_view bytes) {
+  const uint64_t content = ++dump_contents_;
+  for (uint64_t piece = 0; piece * kDumpPieceBytes < bytes.size(); ++piece)
+    chunks_.write(ChunkKind::dump_bytes, bytes.substr(piece * kDumpPieceBytes, kDumpPieceBytes), {content, piece});
+  return content;
+}
+
 void Writer::add_dump(Dump dump, std::string_view bytes) {
-  dump.content = ++dump_contents_;
-  for (uint64_t piece = 0; piece * kDumpPieceBytes < bytes.size(); ++piece) {
-    chunks_.write(ChunkKind::dump_bytes, bytes.substr(piece * kDumpPieceBytes, kDumpPieceBytes), {dump.content, piece});
-  }
+  if (dump.content == 0) dump.content = add_content(bytes);
   dumps_.push_back(dump);
 }
 

@@ -57,6 +57,9 @@ class Writer {
 
   void add_host_span(const HostSpan& span) { host_spans_.push_back(span); }
   void add_readback(Readback readback);
+  /// Stores bytes that a Dump or an Extract refers to, and returns their number.
+  uint64_t add_content(std::string_view bytes);
+  /// A dump whose `content` is set refers to bytes that are stored already.
   void add_dump(Dump dump, std::string_view bytes);
   void add_message(Message message);
   /// For a record whose type names its own chunk, as `kChunk`. Readers find it by `key`, with for_each_record.

@@ -43,7 +43,7 @@ Option frames_option(Request& request) {
 Option kind_option(Request& request) {
   Option option{.names = "--kind", .value = "KIND", .help = "Only work of this kind.", .repeatable = true};
   std::vector<trace::WorkKind> kinds;
-  for (uint32_t kind = 0; kind <= static_cast<uint32_t>(trace::WorkKind::batch); ++kind) {
+  for (uint32_t kind = 0; kind <= static_cast<uint32_t>(trace::WorkKind::other); ++kind) {
     kinds.push_back(static_cast<trace::WorkKind>(kind));
     option.choices.emplace_back(name_of(kinds.back()));
   }

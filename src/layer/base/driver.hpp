@@ -26,7 +26,8 @@
   X(DestroyShaderEXT) X(DestroyShaderModule) X(EndCommandBuffer) X(FreeCommandBuffers) \
   X(GetBufferDeviceAddress) X(GetBufferDeviceAddressKHR) X(GetBufferMemoryRequirements) X(GetCalibratedTimestampsEXT) \
   X(GetDeviceFaultInfoEXT) X(GetDeviceQueue) X(GetFenceStatus) X(GetPipelineExecutablePropertiesKHR) \
-  X(GetPipelineExecutableStatisticsKHR) X(MapMemory) X(QueueSubmit) X(ResetFences) X(UpdateDescriptorSets)
+  X(GetPipelineExecutableStatisticsKHR) X(MapMemory) X(QueueSubmit) X(ResetFences) X(UpdateDescriptorSets) \
+  X(GetDescriptorSetLayoutBindingOffsetEXT) X(GetQueryPoolResults) X(ResetQueryPoolEXT)
 // clang-format on
 
 namespace wr::layer {
@@ -40,6 +41,9 @@ struct QueueFamily {
 
   /// Other queues can neither reset queries nor copy their results.
   bool runs_queries() const { return (flags & (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT)) != 0; }
+  bool only_transfers() const {
+    return (flags & ~(VK_QUEUE_SPARSE_BINDING_BIT | VK_QUEUE_PROTECTED_BIT)) == VK_QUEUE_TRANSFER_BIT;
+  }
 };
 
 struct Driver {
@@ -64,6 +68,8 @@ struct Driver {
   bool calibration = false;
   bool device_fault = false;
   bool sync_validation = false;
+  bool host_query_reset = false;  ///< With it, the host resets and reads the queries of transfer queues.
+  bool renders_in_tiles = false;
 
 #define WR_DECLARE(name) PFN_vk##name name = nullptr;
   WR_OWN_COMMANDS(WR_DECLARE)
@@ -82,7 +88,8 @@ struct Driver {
 
   Unavailable cannot_time(uint32_t family) const {
     if (device_group) return Unavailable::device_group;
-    const bool can = family < families.size() && families[family].runs_queries() && families[family].timestamp_bits > 0;
+    const bool can = family < families.size() && families[family].timestamp_bits > 0 &&
+                     (families[family].runs_queries() || (host_query_reset && families[family].only_transfers()));
     return can ? Unavailable::none : Unavailable::queue_cannot_time;
   }
 

@@ -4,6 +4,7 @@
 // It owns the settings, the budget, and the two channels to the worker.
 
 #include "layer/control/capture_window.hpp"
+#include "layer/control/copy_claims.hpp"
 #include "layer/control/frame_tracker.hpp"
 #include "layer/events/descriptor_log.hpp"
 
@@ -39,6 +40,7 @@ struct CaptureState {
   FrameTracker frames{settings, events, budget, counters};
   CaptureWindow window{settings};
   DumpClaims dump_claims;
+  CopyClaims copy_claims;
 };
 
 }  // namespace wr::layer

@@ -56,8 +56,12 @@ bool FrameTracker::is_boundary(Boundary cause) {
         last_cause_ = Boundary::present;
         return false;
       }
-      [[fallthrough]];
-    case Boundary::extension: program_marks_frames_ = true; return asked == Boundary::automatic || asked == cause;
+      program_marks_frames_ = true;
+      return asked == Boundary::automatic || asked == cause;
+    case Boundary::extension:
+      // A program may mark both a frame's last submission and its present.
+      program_marks_frames_ = true;
+      return frame_has_submissions_ && asked == Boundary::automatic;
     case Boundary::wait:
       return frame_has_shaders_ && (asked == cause || (asked == Boundary::automatic && !program_marks_frames_));
     case Boundary::scope: return frame_has_shaders_ && asked == cause;

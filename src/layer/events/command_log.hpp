@@ -80,7 +80,7 @@ struct BindBufferSet {
   uint64_t offset;
 };
 struct PushConstants {
-  const PipelineLayout* layout;
+  const PipelineLayout* layout;  ///< Null, with no words, where generated commands push them from a buffer.
   uint32_t first_word;
   uint32_t count;
   std::span<const uint32_t> words() const { return tail_of<uint32_t>(*this, count); }

@@ -30,6 +30,7 @@ inline uint64_t total_of(const trace::WorkCounts& work) {
   return total;
 }
 
+struct DescriptorBufferSets;
 struct Recording;
 
 /// The words of a submission's results that one measurement of one execution fills.
@@ -69,7 +70,8 @@ struct Submission {
   uint64_t submit_ns = 0;
   std::vector<Execution> executions;
   ReadbackLayout layout;
-  Unavailable untimed = Unavailable::none;  ///< For all of it.
+  std::shared_ptr<DescriptorBufferSets> buffer_sets;  ///< Null unless the device has descriptor buffers.
+  Unavailable untimed = Unavailable::none;            ///< For all of it.
   trace::Awaits awaits = trace::Awaits::nothing;
   std::optional<Calibration> calibration;
   std::shared_ptr<Results> results;  ///< Null if the budget has no room for the submission.

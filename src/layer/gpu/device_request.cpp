@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "layer/gpu/driver_traits.hpp"
+
 namespace wr::layer {
 namespace {
 
@@ -35,6 +37,13 @@ DeviceRequest::DeviceRequest(const InstanceLink& instance, VkPhysicalDevice phys
 
   describe();
   add_for_every_capture(settings);
+  // A driver may refuse a feature that only the layer has offered.
+  if (offers("VK_EXT_frame_boundary")) return;
+  if (auto* offered = chains_.own<VkPhysicalDeviceFrameBoundaryFeaturesEXT>(
+          info.pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FRAME_BOUNDARY_FEATURES_EXT)) {
+    offered->frameBoundary = VK_FALSE;
+    changed_ = true;
+  }
 }
 
 bool DeviceRequest::offers(std::string_view extension) const {
@@ -92,8 +101,8 @@ void DeviceRequest::describe() {
   std::vector<VkQueueFamilyProperties> families(count);
   instance_.families(physical_, &count, families.data());
   for (const VkQueueFamilyProperties& family : families) {
-    const bool slow =
-        named.driverID == VK_DRIVER_ID_NVIDIA_PROPRIETARY && (family.queueFlags & VK_QUEUE_GRAPHICS_BIT) == 0;
+    const bool slow = named.driverID == VK_DRIVER_ID_NVIDIA_PROPRIETARY &&
+                      (family.queueFlags & (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT)) == VK_QUEUE_COMPUTE_BIT;
     driver.families.push_back(
         {.flags = family.queueFlags, .timestamp_bits = family.timestampValidBits, .slow_query_waits = slow});
   }
@@ -109,6 +118,7 @@ void DeviceRequest::describe() {
   driver.bytes_per_query = basic.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU ? 1024 : 64;
   driver.limits = basic.limits;
   driver.id = named.driverID;
+  driver.renders_in_tiles = renders_in_tiles(driver.id) || enables("VK_QCOM_tile_shading");
   constexpr VkSubgroupFeatureFlags kOperations = VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_VOTE_BIT |
                                                  VK_SUBGROUP_FEATURE_ARITHMETIC_BIT | VK_SUBGROUP_FEATURE_BALLOT_BIT;
   if ((subgroups.supportedOperations & kOperations) == kOperations) driver.subgroup_stages = subgroups.supportedStages;
@@ -163,6 +173,22 @@ bool DeviceRequest::can_calibrate() const {
 }
 
 void DeviceRequest::add_for_every_capture(const trace::Settings& settings) {
+  const auto has_transfer_queue = [](const QueueFamily& family) {
+    return family.only_transfers() && family.queues > 0 && family.timestamp_bits > 0;
+  };
+  if (may_add_ && std::ranges::any_of(driver.families, has_transfer_queue)) {
+    // A chain may not name the feature in both of its structures.
+    constexpr auto kCore = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES;
+    constexpr const char* kExtension = VK_EXT_HOST_QUERY_RESET_EXTENSION_NAME;
+    if (find_in_chain<void>(info.pNext, kCore) == nullptr) {
+      driver.host_query_reset =
+          enable(kExtension, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_HOST_QUERY_RESET_FEATURES,
+                 &VkPhysicalDeviceHostQueryResetFeatures::hostQueryReset, {"vkResetQueryPoolEXT"}) == Unavailable::none;
+    } else {
+      driver.host_query_reset = enable(kExtension, kCore, &VkPhysicalDeviceVulkan12Features::hostQueryReset,
+                                       {"vkResetQueryPoolEXT"}) == Unavailable::none;
+    }
+  }
   record.calibrated = driver.calibration =
       instance_.features2 != nullptr && can_calibrate() &&
       enable(VK_EXT_CALIBRATED_TIMESTAMPS_EXTENSION_NAME, {"vkGetCalibratedTimestampsEXT"}) == Unavailable::none;

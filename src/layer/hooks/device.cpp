@@ -95,7 +95,8 @@ void Device::add_resource(VkObjectType type, uint64_t handle, trace::Resource re
   }
   resource.object = new_object_id();
   const trace::Settings& settings = profiler.settings;
-  if (is_readable && (settings.indirect || !settings.dump.empty())) readable.add(resource.object, {handle, resource});
+  if (is_readable && (settings.indirect || settings.copies_resources()))
+    readable.add(resource.object, {handle, resource});
   profiler.events.post(
       event::ResourceCreated{{id, type, handle}, std::make_unique<trace::Resource>(resource), std::move(charge)});
   objects.resources.exchange(type, handle, resource.object);

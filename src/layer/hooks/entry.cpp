@@ -4,7 +4,9 @@
 
 #include "layer/gpu/device_request.hpp"
 #include "layer/hooks/hook.hpp"
+#include "layer/hooks/layers_above.hpp"
 #include "layer/hooks/messages.hpp"
+#include "layer/hooks/offered_extensions.hpp"
 #include "layer/instruments/instruments.hpp"
 
 namespace wr::layer {
@@ -15,7 +17,7 @@ ObjectMap<void*, InstanceLink>& instance_links() {
   return links;
 }
 
-/// By name.
+/// By name. Where several families hook one command, each hook calls the next.
 const Hooks& device_hooks() {
   static const Hooks& all = *[] {
     auto* hooks = new Hooks;
@@ -179,7 +181,11 @@ VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo* give
   }
   if (result != VK_SUCCESS) return result;
 
-  for (const Hook& hook : device_hooks()) link->next[*hook.slot] = link->get(*handle, hook.name);
+  const Hooks& hooks = device_hooks();
+  for (size_t slot = 0; slot < hooks.size(); ++slot) {
+    const bool is_shared = slot + 1 < hooks.size() && std::string_view(hooks[slot].name) == hooks[slot + 1].name;
+    link->next[slot] = is_shared ? hooks[slot + 1].function : link->get(*handle, hooks[slot].name);
+  }
   if (request) {
     link->hidden = std::move(request->hidden_commands);
     request->driver.device = *handle;
@@ -189,6 +195,7 @@ VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo* give
     if (profiler->settings.validates())
       request->record.validation_gaps = validation_gaps(instance->messenger != VK_NULL_HANDLE);
     profiler->guarded([&] {
+      request->record.layers_above = layers_above(reinterpret_cast<const void*>(callback->u.pfnSetDeviceLoaderData));
       link->device = std::make_unique<Device>(*profiler, std::move(request->driver), std::move(request->record),
                                               std::move(instruments));
       link->followed = link->device.get();
@@ -210,6 +217,14 @@ void destroy_device(VkDevice handle, Allocator allocator) {
     guarded(*link->device, [&] { link->device->destroy(); });
   }
   reinterpret_cast<PFN_vkDestroyDevice>(link->get(handle, "vkDestroyDevice"))(handle, allocator);
+}
+
+VkResult list_extensions(VkPhysicalDevice physical, const char* layer, uint32_t* count, VkExtensionProperties* listed) {
+  return list_device_extensions(*instance_links().find(dispatch_key(physical)), physical, layer, count, listed);
+}
+
+void get_features(VkPhysicalDevice physical, VkPhysicalDeviceFeatures2* features) {
+  get_device_features(*instance_links().find(dispatch_key(physical)), physical, features);
 }
 
 template <class Command>
@@ -241,7 +256,10 @@ PFN_vkVoidFunction get_instance_command(VkInstance handle, const char* command) 
   const InstanceLink* link = handle == nullptr ? nullptr : instance_links().find(dispatch_key(handle));
   if (link == nullptr) return nullptr;
   const PFN_vkVoidFunction next = link->get(handle, command);
-  return link->profiler != nullptr ? hook_over(next, name) : next;
+  if (link->profiler == nullptr || next == nullptr) return next;
+  if (name == "vkEnumerateDeviceExtensionProperties") return untyped(list_extensions);
+  if (name.starts_with("vkGetPhysicalDeviceFeatures2") && link->features2 != nullptr) return untyped(get_features);
+  return hook_over(next, name);
 }
 
 }  // namespace

@@ -62,22 +62,28 @@ struct FreeMemory {
   void operator()(Device& device, Next next, VkDeviceMemory handle, Allocator allocator) const {
     if (handle == VK_NULL_HANDLE) return next(handle, allocator);
     TimedCall call(device.capture, HostCall::free);
-    guarded(device, [&] { note_free(device, handle); });
+    bool is_held_by_copy = false;
+    guarded(device, [&] {
+      note_free(device, handle);
+      is_held_by_copy = device.capture.settings.copies_resources() && device.readable.free_later(handle, allocator);
+    });
     call.enter_driver();
-    next(handle, allocator);
+    if (!is_held_by_copy) next(handle, allocator);
     call.post();
   }
 };
 
 template <class Resource>
-void note_binding(Device& device, Resource resource, VkDeviceMemory memory) {
+void note_binding(Device& device, Resource resource, VkDeviceMemory memory, std::optional<VkDeviceSize> offset = {}) {
   const ObjectId id = device.objects.resources.of(resource);
+  if (std::is_same_v<Resource, VkBuffer> && offset && device.capture.settings.copies_resources())
+    device.readable.bind(id, memory, *offset);
   if (memory == VK_NULL_HANDLE || id == kUntracked || !device.capture.budget.allows(Need::objects)) return;
   device.capture.events.post(event::MemoryBound{device.id, handle_bits(memory), id});
 }
 
 void note_binding(Device& device, uint32_t count, const VkBindBufferMemoryInfo* infos) {
-  for (const auto& info : array_of(infos, count)) note_binding(device, info.buffer, info.memory);
+  for (const auto& info : array_of(infos, count)) note_binding(device, info.buffer, info.memory, info.memoryOffset);
 }
 
 void note_binding(Device& device, uint32_t count, const VkBindImageMemoryInfo* infos) {
@@ -90,7 +96,7 @@ struct BindMemory {
     TimedCall call(device.capture, HostCall::bind);
     const VkResult result = next(first, second, offset...);
     call.leave_driver();
-    if (result == VK_SUCCESS) guarded(device, [&] { note_binding(device, first, second); });
+    if (result == VK_SUCCESS) guarded(device, [&] { note_binding(device, first, second, offset...); });
     call.post(trace::Awaits::nothing, kShortestMappingNs);
     return result;
   }

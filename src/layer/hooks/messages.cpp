@@ -101,6 +101,7 @@ std::unique_ptr<event::Message> make_message(Profiler& profiler, trace::Message 
 
 void record(Profiler& profiler, VkDebugUtilsMessageSeverityFlagBitsEXT level,
             const VkDebugUtilsMessengerCallbackDataEXT& data) {
+  if (RepeatedCalls::active()) return;
   const std::string_view id = name_text(data.pMessageIdName);
   const bool note = level < VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT;
   const bool error = level >= VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT;

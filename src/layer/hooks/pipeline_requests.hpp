@@ -11,6 +11,8 @@ namespace wr::layer {
 
 inline constexpr auto kFeedbackNode = VK_STRUCTURE_TYPE_PIPELINE_CREATION_FEEDBACK_CREATE_INFO;
 
+inline constexpr auto kBinariesNode = static_cast<VkStructureType>(1000483002);  // From VK_KHR_pipeline_binary.
+
 template <class Info>
 class PipelineRequests {
  public:
@@ -30,11 +32,13 @@ class PipelineRequests {
 
   /// Returns whether the driver will keep statistics for this one.
   bool ask_for_statistics(Info& info) {
-    // The flag may miss the program's cache, and it must be the same in a pipeline and its libraries.
+    // A program that forbids a compile needs the call to be quick. The flag must be the same in a pipeline and its
+    // libraries, or its binaries.
     constexpr uint64_t kMustStay =
         VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT | VK_PIPELINE_CREATE_LIBRARY_BIT_KHR;
     const bool links = find_in_chain<void>(info.pNext, VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR) != nullptr;
-    if ((flags_of(info) & kMustStay) != 0 || links) return false;
+    if ((flags_of(info) & kMustStay) != 0 || links || find_in_chain<void>(info.pNext, kBinariesNode) != nullptr)
+      return false;
     change_flags(info, VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR, 0);
     return (flags_of(info) & VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR) != 0;
   }

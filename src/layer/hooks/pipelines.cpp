@@ -1,6 +1,7 @@
 // Shader modules, pipelines and shader objects.
 
 #include "layer/hooks/hook.hpp"
+#include "layer/hooks/messages.hpp"
 #include "layer/hooks/pipeline_requests.hpp"
 #include "layer/record/fixed_function.hpp"
 #include "spirv/source_name.hpp"
@@ -251,11 +252,14 @@ void add_pipelines(Device& device, std::span<const Info> given, const Info* aske
 template <class Next, class Info>
 void add_statistics_of_copy(const Driver& driver, Next next, const Info& given, trace::Pipeline& record) {
   const OwnCalls own;
+  const RepeatedCalls repeated;
   PipelineRequests<Info> copy({&given, 1});
-  VkPipeline handle = VK_NULL_HANDLE;
-  if (!copy.ask_for_statistics(copy.infos[0]) || !copy.detach(copy.infos[0]) ||
-      next(VK_NULL_HANDLE, 1, copy.infos.data(), nullptr, &handle) != VK_SUCCESS)
+  if (!copy.ask_for_statistics(copy.infos[0]) || !copy.detach(copy.infos[0])) {
+    record.no_driver_statistics = Unavailable::program_could_tell;
     return;
+  }
+  VkPipeline handle = VK_NULL_HANDLE;
+  if (next(VK_NULL_HANDLE, 1, copy.infos.data(), nullptr, &handle) != VK_SUCCESS) return;
   add_driver_statistics(driver, handle, record);
   driver.DestroyPipeline(driver.device, handle, nullptr);
 }
@@ -270,10 +274,6 @@ struct CreatePipelines {
     guarded(device, [&] {
       changed.emplace(array_of(infos, count));
       if (device.driver.creation_feedback) changed->ask_for_feedback();
-      // Validation would report each fault again for a copy, and its own work outweighs the flag's.
-      if (device.driver.executable_statistics && device.capture.settings.validates()) {
-        for (Info& info : changed->infos) changed->ask_for_statistics(info);
-      }
       asked = changed->infos.data();
     });
     const VkResult result = call.run([&] { return next(cache, count, asked, allocator, handles); });

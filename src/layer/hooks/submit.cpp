@@ -216,7 +216,13 @@ struct Present {
       std::vector<uint64_t> swapchains;
       for (VkSwapchainKHR one : array_of(info->pSwapchains, info->swapchainCount))
         swapchains.push_back(handle_bits(one));
-      device.profiler.frames.present(swapchains);
+      SubmittedWork marks;
+      note_frame_boundary(info->pNext, marks);
+      if (!marks.names_frame || device.profiler.settings.boundary != trace::Boundary::automatic) {
+        device.profiler.frames.present(swapchains);
+      } else if (marks.ends_frame) {
+        device.profiler.frames.mark(trace::Boundary::extension);
+      }
       if (Queue* queue = device.queues.find(next.handle)) {
         const std::lock_guard turn(queue->turn);
         queue->end_run(begin_ns);

@@ -1,4 +1,5 @@
 // The transfers whose size is known. Each logs what it writes, and the worker turns that into bytes.
+// These hooks come before those of work.cpp, which log the work itself.
 
 #include "layer/hooks/hook.hpp"
 
@@ -104,39 +105,26 @@ void clear_image(Tracker& tracker, VkImage image, VkImageLayout, const Value*, u
   }
 }
 
-template <auto Describe>
-struct SizedTransfer {
-  template <class Next, class... Args>
-  void operator()(Tracker& tracker, Next next, Args... args) const {
-    const bool begun = guarded(tracker, [&] {
-      call_with_first(Describe, tracker, args...);
-      tracker.begin_work(Next::kName, {});
-    });
-    next(args...);
-    if (begun) guarded(tracker, [&] { tracker.end_work(); });
-  }
-};
-
 }  // namespace
 
 Hooks transfer_hooks() {
   return {
-      WR_HOOK(around, CmdCopyBuffer, SizedTransfer<copy_buffer<VkBufferCopy>>{}),
-      WR_HOOK_BOTH(around, CmdCopyBuffer2, KHR, SizedTransfer<copy_buffer2>{}),
-      WR_HOOK(around, CmdCopyImage, SizedTransfer<copy_image<VkImageCopy>>{}),
-      WR_HOOK_BOTH(around, CmdCopyImage2, KHR, SizedTransfer<copy_image2>{}),
-      WR_HOOK(around, CmdCopyBufferToImage, SizedTransfer<upload<VkBufferImageCopy>>{}),
-      WR_HOOK_BOTH(around, CmdCopyBufferToImage2, KHR, SizedTransfer<upload2>{}),
-      WR_HOOK(around, CmdCopyImageToBuffer, SizedTransfer<download<VkBufferImageCopy>>{}),
-      WR_HOOK_BOTH(around, CmdCopyImageToBuffer2, KHR, SizedTransfer<download2>{}),
-      WR_HOOK(around, CmdBlitImage, SizedTransfer<blit<VkImageBlit>>{}),
-      WR_HOOK_BOTH(around, CmdBlitImage2, KHR, SizedTransfer<blit2>{}),
-      WR_HOOK(around, CmdResolveImage, SizedTransfer<resolve<VkImageResolve>>{}),
-      WR_HOOK_BOTH(around, CmdResolveImage2, KHR, SizedTransfer<resolve2>{}),
-      WR_HOOK(around, CmdFillBuffer, SizedTransfer<fill>{}),
-      WR_HOOK(around, CmdUpdateBuffer, SizedTransfer<update>{}),
-      WR_HOOK(around, CmdClearColorImage, SizedTransfer<clear_image<VkClearColorValue>>{}),
-      WR_HOOK(around, CmdClearDepthStencilImage, SizedTransfer<clear_image<VkClearDepthStencilValue>>{}),
+      WR_HOOK(before, CmdCopyBuffer, copy_buffer<VkBufferCopy>),
+      WR_HOOK_BOTH(before, CmdCopyBuffer2, KHR, copy_buffer2),
+      WR_HOOK(before, CmdCopyImage, copy_image<VkImageCopy>),
+      WR_HOOK_BOTH(before, CmdCopyImage2, KHR, copy_image2),
+      WR_HOOK(before, CmdCopyBufferToImage, upload<VkBufferImageCopy>),
+      WR_HOOK_BOTH(before, CmdCopyBufferToImage2, KHR, upload2),
+      WR_HOOK(before, CmdCopyImageToBuffer, download<VkBufferImageCopy>),
+      WR_HOOK_BOTH(before, CmdCopyImageToBuffer2, KHR, download2),
+      WR_HOOK(before, CmdBlitImage, blit<VkImageBlit>),
+      WR_HOOK_BOTH(before, CmdBlitImage2, KHR, blit2),
+      WR_HOOK(before, CmdResolveImage, resolve<VkImageResolve>),
+      WR_HOOK_BOTH(before, CmdResolveImage2, KHR, resolve2),
+      WR_HOOK(before, CmdFillBuffer, fill),
+      WR_HOOK(before, CmdUpdateBuffer, update),
+      WR_HOOK(before, CmdClearColorImage, clear_image<VkClearColorValue>),
+      WR_HOOK(before, CmdClearDepthStencilImage, clear_image<VkClearDepthStencilValue>),
   };
 }
 

@@ -144,7 +144,8 @@ void CaptureWriter::flush(bool last) {
   gather_totals();
   last ? writer_.close(capture_.events.now_ns()) : writer_.flush(capture_.events.now_ns());
   const trace::Counts& counts = writer_.running_totals().totals().counts;
-  sink_.reach(counts.submissions, counts.dispatches + counts.draws + counts.traces + counts.transfers + counts.passes);
+  sink_.reach(counts.submissions,
+              counts.dispatches + counts.draws + counts.traces + counts.transfers + counts.passes + counts.others);
   unflushed_since_ns_.reset();
 }
 

@@ -159,7 +159,7 @@ class LogInterpreter::Run {
 
   void add_state(const op::Work& op, PipelineKind point, const Catalog::Pipeline* pipeline,
                  IntervalAssigner::Item& item) {
-    if (op.kind == WorkKind::transfer) return;
+    if (op.kind == WorkKind::transfer || op.kind == WorkKind::other) return;
     if (bound_.no_details() != Unavailable::none) {
       item.state = tools_.states.missing(bound_.no_details());
       item.lost_details = is_loss(bound_.no_details());
@@ -171,9 +171,9 @@ class LogInterpreter::Run {
       const bool plain = base_ == decltype(base_){} && !indirect_;
       const bool repeats = plain && last_state_ != 0 && last_point_ == point;
       const trace::BlobId pass = point == PipelineKind::graphics ? interpreter_.pass_ : 0;
-      item.state =
-          repeats ? last_state_
-                  : tools_.states.work(bound_, {point, *pipeline->info, tools_.objects.sets, pass, base_, indirect_});
+      item.state = repeats ? last_state_
+                           : tools_.states.work(bound_, {point, *pipeline->info, tools_.objects.sets, pass, base_,
+                                                         indirect_, interpreter_.submission_.buffer_sets.get()});
       item.lost_details = tools_.states.lost_some();
       last_state_ = plain ? item.state : 0;
       last_point_ = point;

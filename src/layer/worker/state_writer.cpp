@@ -119,12 +119,17 @@ void StateWriter::add_set(BoundState& bound, const Work& work, uint32_t index) {
     return;
   }
   BoundState::Set& set = *std::get<BoundState::Set*>(found);
-  if (set.missing == Unavailable::descriptor_buffer) {
-    out.missing = set.missing;
-    if (set.buffer != trace::kNone) out.descriptor_buffer = descriptor_buffer(bound, set);
-    return;
-  }
   DescriptorSet* contents = set.pushed ? &*set.pushed : work.sets.find(set.handle);
+  if (set.missing == Unavailable::descriptor_buffer) {
+    if (set.buffer != trace::kNone) out.descriptor_buffer = descriptor_buffer(bound, set);
+    const Measured<DescriptorSet*> read = find_buffer_set(work.buffer_sets, bound.descriptor_buffers(),
+                                                          {{set.layout, index}, set.buffer, set.buffer_offset});
+    if (const auto* why = std::get_if<Unavailable>(&read)) {
+      out.missing = *why;
+      return;
+    }
+    contents = std::get<DescriptorSet*>(read);
+  }
   if (contents == nullptr || (contents->root() == nullptr && contents->absent() == Unavailable::budget)) {
     out.missing = Unavailable::budget;
     lost_some_ = true;

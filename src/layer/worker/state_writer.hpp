@@ -3,6 +3,7 @@
 // Stores what a work item ran with, as blobs. Only the worker uses it, and it owns only scratch memory.
 
 #include "layer/record/bound_state.hpp"
+#include "layer/record/descriptor_buffer_sets.hpp"
 #include "layer/worker/catalog.hpp"
 
 namespace wr::layer {
@@ -18,6 +19,7 @@ class StateWriter {
     trace::BlobId pass;
     std::array<uint32_t, 3> base;
     std::optional<trace::IndirectSource> indirect;
+    DescriptorBufferSets* buffer_sets;
   };
 
   trace::BlobId work(BoundState& bound, const Work& work);

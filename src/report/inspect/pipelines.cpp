@@ -24,6 +24,8 @@ Value statistic_value(const trace::DriverStatistic& statistic) {
   }
 }
 
+}  // namespace
+
 Value driver_statistics(const trace::Pipeline& pipeline) {
   if (pipeline.no_driver_statistics != Unavailable::none) return pipeline.no_driver_statistics;
   return list_of(pipeline.driver_statistics, [](const trace::DriverStatistic& statistic) {
@@ -34,6 +36,8 @@ Value driver_statistics(const trace::Pipeline& pipeline) {
         .set("value", statistic_value(statistic));
   });
 }
+
+namespace {
 
 Object pipeline_row(const trace::Capture& capture, uint32_t index) {
   const trace::Pipeline& pipeline = capture.pipelines()[index];

@@ -27,4 +27,7 @@ Value literal_value(const shader::Literal& literal);
 /// Two lower-case digits for each byte.
 std::string hex_bytes(std::string_view bytes);
 
+/// In the driver's own words, or the reason why there are none.
+Value driver_statistics(const trace::Pipeline& pipeline);
+
 }  // namespace wr::report

@@ -63,6 +63,7 @@ Object counts_of(const Capture& capture) {
       .set("draws", counts.draws)
       .set("traces", counts.traces)
       .set("transfers", counts.transfers)
+      .set("others", counts.others)
       .set("passes", counts.passes)
       .set("batches", counts.batches)
       .set("presents", counts.presents)
@@ -142,6 +143,7 @@ std::string describe_counts(const trace::Counts& counts) {
   add(counts.traces, "ray trace");
   add(counts.transfers, "transfer");
   add(counts.passes, "pass load or store", "pass loads and stores");
+  add(counts.others, "other command");
   add(counts.presents, "present");
   return join(parts, ", ");
 }
