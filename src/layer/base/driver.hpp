@@ -20,7 +20,8 @@
   X(CmdCopyQueryPoolResults) X(CmdDispatch) X(CmdEndDebugUtilsLabelEXT) X(CmdEndQuery) X(CmdFillBuffer) \
   X(CmdPipelineBarrier) X(CmdPushConstants) X(CmdResetQueryPool) X(CmdSetDescriptorBufferOffsetsEXT) \
   X(CmdWriteBufferMarkerAMD) X(CmdWriteTimestamp) X(CreateBuffer) X(CreateCommandPool) X(CreateComputePipelines) \
-  X(CreateDescriptorPool) X(CreateDescriptorSetLayout) X(CreateFence) X(CreatePipelineLayout) X(CreateQueryPool) \
+  X(CreateDescriptorPool) X(CreateDescriptorSetLayout) X(CreateFence) \
+  X(CreateGraphicsPipelines) X(CreatePipelineLayout) X(CreateQueryPool) \
   X(CreateShaderModule) X(CreateShadersEXT) X(DestroyBuffer) X(DestroyCommandPool) X(DestroyDescriptorPool) \
   X(DestroyDescriptorSetLayout) X(DestroyFence) X(DestroyPipeline) X(DestroyPipelineLayout) X(DestroyQueryPool) \
   X(DestroyShaderEXT) X(DestroyShaderModule) X(EndCommandBuffer) X(FreeCommandBuffers) \
