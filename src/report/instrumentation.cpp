@@ -103,6 +103,12 @@ std::vector<std::string> disturbances(const Capture& capture) {
   return options;
 }
 
+std::string disturbance_warning(const Capture& capture) {
+  const std::vector<std::string> options = disturbances(capture);
+  return options.empty() ? ""
+                         : fmt::format("{} --{}; measure in a separate run", kDisturbedTimes, join(options, ", --"));
+}
+
 Object instrumentation_of(const Capture& capture) {
   const trace::Settings& settings = capture.settings();
   const trace::Instrumentation& done = capture.totals().instrumentation;

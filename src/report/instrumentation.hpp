@@ -29,5 +29,7 @@ std::vector<std::string> loss_warnings(const trace::Capture& capture);
 inline constexpr std::string_view kDisturbedTimes = "times are disturbed by";
 /// The options that made the times longer than the program's own.
 std::vector<std::string> disturbances(const trace::Capture& capture);
+/// A sentence about them, if there are any.
+std::string disturbance_warning(const trace::Capture& capture);
 
 }  // namespace wr::report

@@ -44,6 +44,7 @@ void warn_of_losses(const trace::Checkpoint& totals, Warnings& warnings) {
   add(losses.messages, "message");
   add(losses.objects, "object", "track of ");
   add(losses.host_spans, "host call");
+  add(losses.allocations, "allocation");
   if (!lost.empty()) {
     warnings.push_back("the capture lost " + join(lost, ", ") +
                        "; raise --budget, write to a faster disk, or record less with --frames");
@@ -168,9 +169,7 @@ Warnings capture_warnings(const Capture& capture) {
   }
   warn_of_labels(capture.totals().labels, warnings);
   if (std::optional<std::string> warning = frame_warning(capture)) warnings.push_back(std::move(*warning));
-  if (const std::vector<std::string> options = disturbances(capture); !options.empty()) {
-    warnings.push_back(std::string(kDisturbedTimes) + " --" + join(options, ", --") + "; measure in a separate run");
-  }
+  if (std::string warning = disturbance_warning(capture); !warning.empty()) warnings.push_back(std::move(warning));
   return warnings;
 }
 

@@ -18,18 +18,6 @@ std::string string_of(const Module& module, uint32_t id) {
   return in != nullptr && in->op == spv::OpString ? in->text(2) : std::string();
 }
 
-/// Empty if a #line directive might have renumbered it.
-std::string line_of(std::string_view text, uint32_t line) {
-  if (line == 0 || text.find("#line") != std::string_view::npos) return {};
-  for (; line > 1; --line) {
-    const size_t end = text.find('\n');
-    if (end == std::string_view::npos) return {};
-    text.remove_prefix(end + 1);
-  }
-  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
-  return std::string(text.substr(0, std::min(text.find_first_of("\r\n"), kMaxNameBytes)));
-}
-
 /// Whether the instruction settles which line those after it are from.
 bool settles_line(const Module& module, const Instruction& in, uint32_t& file, std::optional<uint32_t>& line) {
   if (in.op == spv::OpLine) {
@@ -70,6 +58,43 @@ std::vector<SourceFile> embedded_sources(const Module& module) {
   return files;
 }
 
+SourceText::SourceText(const Module& module) {
+  for (SourceFile& source : embedded_sources(module)) {
+    if (source.text.find("#line") != std::string::npos) continue;
+    constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+    File file{std::move(source.text), {0}};
+    if (file.text.starts_with(kByteOrderMark)) file.text.erase(0, kByteOrderMark.size());
+    for (size_t at = 0; at + 1 < file.text.size(); ++at) {
+      if (file.text[at] == '\n') file.starts.push_back(at + 1);
+    }
+    files_.try_emplace(string_of(module, source.name_id).substr(0, kMaxNameBytes), std::move(file));
+  }
+}
+
+size_t SourceText::line_count(const std::string& file) const {
+  const auto found = files_.find(file);
+  return found == files_.end() ? 0 : found->second.starts.size();
+}
+
+std::string SourceText::line(const std::string& file, uint32_t number) const {
+  if (number == 0 || number > line_count(file)) return {};
+  const File& found = files_.at(file);
+  const std::string_view rest = std::string_view(found.text).substr(found.starts[number - 1], kMaxNameBytes);
+  return std::string(rest.substr(0, rest.find_first_of("\r\n")));
+}
+
+void LineFollower::pass(const Instruction& instruction) {
+  uint32_t file = 0;
+  std::optional<uint32_t> line;
+  try {
+    if (instruction.op == spv::OpLabel || !settles_line(module_, instruction, file, line)) return;
+  } catch (const Unreadable&) {
+    line.reset();  // Broken debug information is no reason to lose the counts.
+  }
+  line_ = line.value_or(0);
+  file_ = line_ == 0 ? "" : string_of(module_, file).substr(0, kMaxNameBytes);
+}
+
 Location locate(const Module& module, uint32_t word) {
   const auto all = module.instructions();
   const auto before = all.first(
@@ -87,9 +112,8 @@ Location locate(const Module& module, uint32_t word) {
     while (in != before.rend() && !settles_line(module, *in, file, location.line)) ++in;
     if (!location.line) return location;
     location.file = string_of(module, file).substr(0, kMaxNameBytes);
-    for (const SourceFile& source : embedded_sources(module)) {
-      if (source.name_id == file) location.text = line_of(source.text, *location.line);
-    }
+    const std::string text = SourceText(module).line(location.file, *location.line);
+    location.text = text.substr(std::min(text.find_first_not_of(" \t"), text.size()));
   } catch (const Unreadable&) {
     location.line.reset();  // Broken debug information is no reason to lose the position.
   }

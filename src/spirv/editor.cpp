@@ -91,6 +91,13 @@ uint32_t Editor::uint_constant(uint32_t value) {
   return id;
 }
 
+uint32_t Editor::bool_constant(bool value) {
+  const uint32_t boolean = type(spv::OpTypeBool, {});
+  const uint32_t id = new_id();
+  append(Section::globals, make_instruction(value ? spv::OpConstantTrue : spv::OpConstantFalse, {boolean, id}));
+  return id;
+}
+
 uint32_t Editor::pointer_type(uint32_t storage_class, uint32_t pointee) {
   return type(spv::OpTypePointer, {storage_class, pointee});
 }
@@ -101,10 +108,12 @@ uint32_t Editor::new_type(uint32_t op, const Words& operands) {
   return id;
 }
 
-uint32_t Editor::new_variable(uint32_t storage_class, uint32_t pointee) {
+uint32_t Editor::new_variable(uint32_t storage_class, uint32_t pointee, uint32_t initializer) {
   const uint32_t pointer = pointer_type(storage_class, pointee);
   const uint32_t id = new_id();
-  append(Section::globals, make_instruction(spv::OpVariable, {pointer, id, storage_class}));
+  Words operands{pointer, id, storage_class};
+  if (initializer != 0) operands.push_back(initializer);
+  append(Section::globals, make_instruction(spv::OpVariable, operands));
   ++new_variables_;
   return id;
 }

@@ -41,10 +41,11 @@ class Editor {
   /// first call that asks for that type.
   uint32_t uint_type_before(const Instruction& global);
   uint32_t uint_constant(uint32_t value);
+  uint32_t bool_constant(bool value);
   uint32_t pointer_type(uint32_t storage_class, uint32_t pointee);
   /// A new array or structure, which no decoration of the module's applies to.
   uint32_t new_type(uint32_t op, const Words& operands);
-  uint32_t new_variable(uint32_t storage_class, uint32_t pointee);
+  uint32_t new_variable(uint32_t storage_class, uint32_t pointee, uint32_t initializer = 0);
 
   void decorate(uint32_t id, const Words& decoration);
   void decorate_member(uint32_t id, uint32_t member, const Words& decoration);

@@ -5,9 +5,9 @@
 namespace wr::spirv {
 namespace {
 
-const Instruction& compute_entry_point(const ModuleIndex& module, std::string_view name) {
+const Instruction& find_entry_point(const ModuleIndex& module, std::string_view name, const Words& models) {
   for (const Instruction& in : module.section(Section::entry_points)) {
-    if (in.size() > 3 && in.word(1) == spv::ExecutionModelGLCompute && in.string_at(3) == name) return in;
+    if (in.size() > 3 && std::ranges::count(models, in.word(1)) > 0 && in.string_at(3) == name) return in;
   }
   throw Refused{Refusal::no_entry_point};
 }
@@ -19,8 +19,9 @@ Words with_word(const Instruction& in, size_t index, uint32_t word) {
   return words;
 }
 
-bool holds_integers(const ModuleIndex& module, const Instruction& variable, uint32_t components) {
+bool has_components(const ModuleIndex& module, const Instruction& variable, uint32_t components) {
   const Instruction* type = &module.definition(module.definition(variable.word(1)).word(3));
+  if (components == EntryWrapper::kBoolean) return type->op == spv::OpTypeBool;
   if (components > 1) {
     if (type->op != spv::OpTypeVector || type->word(3) != components) return false;
     type = &module.definition(type->word(2));
@@ -31,9 +32,12 @@ bool holds_integers(const ModuleIndex& module, const Instruction& variable, uint
 }  // namespace
 
 EntryWrapper::EntryWrapper(Editor& editor, std::string_view name)
+    : EntryWrapper(editor, name, {spv::ExecutionModelGLCompute}) {}
+
+EntryWrapper::EntryWrapper(Editor& editor, std::string_view name, const Words& models)
     : editor_(editor),
       module_(editor.module()),
-      entry_(compute_entry_point(module_, name)),
+      entry_(find_entry_point(module_, name, models)),
       original_(module_.function(entry_.word(2)).front()),
       code_(editor),
       function_(open_function(code_)) {}
@@ -57,10 +61,22 @@ void EntryWrapper::use_variable(uint32_t variable, uint32_t storage_class) {
   }
 }
 
+uint32_t EntryWrapper::private_variable(uint32_t type, uint32_t initial_value) {
+  const uint32_t variable = editor_.new_variable(spv::StorageClassPrivate, type, initial_value);
+  use_variable(variable, spv::StorageClassPrivate);
+  return variable;
+}
+
+void EntryWrapper::require_mode(uint32_t mode) {
+  const auto is_it = [&](const Instruction& in) { return in.word(1) == original_function() && in.word(2) == mode; };
+  if (std::ranges::none_of(module_.section(Section::execution_modes), is_it))
+    editor_.append(Section::execution_modes, make_instruction(spv::OpExecutionMode, {function_, mode}));
+}
+
 /// An entry point may list each built-in only once, so one that it lists must serve. Another entry point's may.
 const Instruction* EntryWrapper::find_built_in(uint32_t built_in, uint32_t components) const {
   const auto is_usable = [&](const Instruction& in) {
-    return in.op == spv::OpVariable && in.word(3) == spv::StorageClassInput && holds_integers(module_, in, components);
+    return in.op == spv::OpVariable && in.word(3) == spv::StorageClassInput && has_components(module_, in, components);
   };
   const Instruction* unlisted = nullptr;
   for (const Instruction& in : module_.section(Section::annotations)) {
@@ -78,11 +94,13 @@ const Instruction* EntryWrapper::find_built_in(uint32_t built_in, uint32_t compo
 }
 
 uint32_t EntryWrapper::load_built_in(uint32_t built_in, uint32_t components) {
-  const uint32_t uint = editor_.uint_type();
-  const uint32_t wanted = components > 1 ? editor_.type(spv::OpTypeVector, {uint, components}) : uint;
+  const uint32_t scalar = components == kBoolean ? editor_.type(spv::OpTypeBool, {}) : editor_.uint_type();
+  const uint32_t wanted = components > 1 ? editor_.type(spv::OpTypeVector, {scalar, components}) : scalar;
   const Instruction* own = find_built_in(built_in, components);
   const uint32_t variable = own != nullptr ? own->word(2) : editor_.new_variable(spv::StorageClassInput, wanted);
   if (own == nullptr) editor_.decorate(variable, {spv::DecorationBuiltIn, built_in});
+  if (own == nullptr && components != kBoolean && model() == spv::ExecutionModelFragment)
+    editor_.decorate(variable, {spv::DecorationFlat});
   use_variable(variable, spv::StorageClassInput);
 
   const uint32_t declared = own != nullptr ? module_.definition(own->word(1)).word(3) : wanted;
@@ -109,13 +127,25 @@ uint32_t EntryWrapper::redirect_other_entry_points() const {
   return forwarder;
 }
 
-void EntryWrapper::finish() {
+void EntryWrapper::replace_entry_point() {
   close_function(code_);
   Words operands(entry_.from(1).begin(), entry_.from(1).end());
   operands[1] = function_;
   operands.insert(operands.end(), added_variables_.begin(), added_variables_.end());
   editor_.replace(entry_, make_instruction(spv::OpEntryPoint, operands));
+}
 
+void EntryWrapper::finish_alone() {
+  replace_entry_point();
+  for (const Instruction& other : module_.section(Section::entry_points)) {
+    if (&other != &entry_) editor_.replace(other, {});
+  }
+  for (const Instruction& mode : module_.section(Section::execution_modes))
+    editor_.replace(mode, mode.word(1) == original_function() ? with_word(mode, 1, function_) : Words());
+}
+
+void EntryWrapper::finish() {
+  replace_entry_point();
   const uint32_t forwarder = redirect_other_entry_points();
   for (const Instruction& mode : module_.section(Section::execution_modes)) {
     if (mode.word(1) != original_function()) continue;

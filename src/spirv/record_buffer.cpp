@@ -31,7 +31,7 @@ void RecordBuffer::declare(uint32_t element, uint32_t stride) {
   Editor& editor = wrapper_.editor();
   const uint32_t array = editor.new_type(spv::OpTypeRuntimeArray, {element});
   editor.decorate(array, {spv::DecorationArrayStride, stride});
-  const uint32_t block = editor.new_type(spv::OpTypeStruct, {array});
+  const uint32_t block = block_ = editor.new_type(spv::OpTypeStruct, {array});
   editor.decorate(block,
                   {storage_class_ == spv::StorageClassUniform ? spv::DecorationBufferBlock : spv::DecorationBlock});
   editor.decorate_member(block, 0, {spv::DecorationOffset, 0});
@@ -46,11 +46,28 @@ void RecordBuffer::declare(uint32_t element, uint32_t stride) {
   wrapper_.use_variable(pointer_, storage_class_);
 }
 
-void RecordBuffer::store(uint32_t index, uint32_t member, uint32_t type, uint32_t value, uint32_t alignment) {
+void RecordBuffer::share_with_other_functions() {
+  if (storage_class_ != spv::StorageClassPhysicalStorageBuffer) return;
   Editor& editor = wrapper_.editor();
+  shared_address_ = wrapper_.private_variable(editor.type(spv::OpTypeVector, {editor.uint_type(), 2}), 0);
+  wrapper_.code().statement(spv::OpStore, {shared_address_, location_});
+}
+
+uint32_t RecordBuffer::member(Code& code, uint32_t index, uint32_t member, uint32_t type) const {
+  Editor& editor = wrapper_.editor();
+  uint32_t buffer = pointer_;
+  if (shared_address_ != 0) {
+    const uint32_t address =
+        code.value(spv::OpLoad, editor.type(spv::OpTypeVector, {editor.uint_type(), 2}), {shared_address_});
+    buffer = code.value(spv::OpBitcast, editor.pointer_type(storage_class_, block_), {address});
+  }
+  return code.value(spv::OpAccessChain, editor.pointer_type(storage_class_, type),
+                    {buffer, editor.uint_constant(0), index, editor.uint_constant(member)});
+}
+
+void RecordBuffer::store(uint32_t index, uint32_t member, uint32_t type, uint32_t value, uint32_t alignment) {
   Code& code = wrapper_.code();
-  const uint32_t place = code.value(spv::OpAccessChain, editor.pointer_type(storage_class_, type),
-                                    {pointer_, editor.uint_constant(0), index, editor.uint_constant(member)});
+  const uint32_t place = this->member(code, index, member, type);
   if (storage_class_ == spv::StorageClassPhysicalStorageBuffer) {
     code.statement(spv::OpStore, {place, value, spv::MemoryAccessAlignedMask, alignment});
   } else {

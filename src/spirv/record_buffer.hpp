@@ -17,6 +17,10 @@ class RecordBuffer {
 
   /// Declares the buffer. `element` is a new structure whose members have their offsets.
   void declare(uint32_t element, uint32_t stride);
+  /// After `declare`, lets functions other than the wrapper call `member`.
+  void share_with_other_functions();
+  /// A pointer to a member of the element at `index`.
+  uint32_t member(Code& code, uint32_t index, uint32_t member, uint32_t type) const;
   /// Stores a value in a member of the element at `index`. The member is aligned to `alignment` bytes.
   void store(uint32_t index, uint32_t member, uint32_t type, uint32_t value, uint32_t alignment);
 
@@ -28,6 +32,8 @@ class RecordBuffer {
   uint32_t storage_class_;
   uint32_t location_;  // The set's number, or the id of the loaded address.
   uint32_t pointer_ = 0;
+  uint32_t block_ = 0;
+  uint32_t shared_address_ = 0;  // A private variable.
 };
 
 }  // namespace wr::spirv

@@ -29,7 +29,7 @@ constexpr std::string_view describe(Refusal refusal) {
     case Refusal::unknown_instruction: return "it has an instruction that the rewriter does not know";
     case Refusal::not_a_shader: return "it is an OpenCL kernel or a library";
     case Refusal::decoration_group: return "it uses decoration groups";
-    case Refusal::no_entry_point: return "it has no compute entry point of that name";
+    case Refusal::no_entry_point: return "it has no entry point of that name for the stage";
     case Refusal::unusual_built_in:
       return "it declares a built-in that the rewriter needs in a form that it can't read";
     case Refusal::set_in_use: return "it uses the descriptor set that the record needs";

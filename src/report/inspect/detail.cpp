@@ -3,6 +3,7 @@
 
 #include "report/inspect.hpp"
 #include "report/inspect/bindings.hpp"
+#include "report/inspect/executed.hpp"
 #include "report/inspect/graphics.hpp"
 #include "report/inspect/resources.hpp"
 #include "report/inspect/work_rows.hpp"
@@ -89,9 +90,15 @@ class Detail {
 
   Report report() {
     work_.object().set("statistics", statistics_of(capture_, rows_.block(), item_));
+    if (!capture_.settings().count)
+      work_.object().set("executed",
+                         analysis::is_countable(site_.kind) ? Unavailable::not_requested : Unavailable::not_applicable);
     Object detail = document("detail").set("work", work_);
     report_.warnings = loss_warnings(capture_);
+    if (std::string warning = disturbance_warning(capture_); !warning.empty())
+      report_.warnings.push_back(std::move(warning));
     show_work();
+    show_executed();
     switch (site_.kind) {
       case WorkKind::dispatch: detail.set("compute", compute()); break;
       case WorkKind::draw: detail.set("graphics", graphics()); break;
@@ -114,6 +121,14 @@ class Detail {
  private:
   void show(const std::vector<Section>& sections) {
     report_.sections.insert(report_.sections.end(), sections.begin(), sections.end());
+  }
+
+  void show_executed() {
+    if (!capture_.settings().count || !analysis::is_countable(site_.kind)) return;
+    show({{.title = "Executed", .field = "work.executed", .layout = Layout::fields, .columns = executed_columns("")}});
+    std::vector<Column> by_stage = executed_columns("");
+    by_stage.insert(by_stage.begin(), {"stage", "stage"});
+    if (work_["executed.stages"].is_list()) show({{.field = "work.executed.stages", .columns = by_stage}});
   }
 
   void show_work() {

@@ -5,6 +5,7 @@
 #include "analysis/capture_sample.hpp"
 #include "analysis/nearest.hpp"
 #include "report/inspect.hpp"
+#include "report/inspect/executed.hpp"
 #include "report/inspect/work_rows.hpp"
 #include "report/instrumentation.hpp"
 #include "trace/error.hpp"
@@ -155,6 +156,11 @@ std::vector<Column> work_columns(const Capture& capture) {
   }
   // These come last in CSV, so that the other columns keep their positions.
   for (const char* field : {"span_ns", "span_start_ns", "gap_ns", "timed_by"}) columns.push_back(csv_column(field));
+  if (!capture.settings().count) return columns;
+  for (Column& column : executed_columns("executed")) {
+    if (column.title != "instructions") column.shown = Shown::csv_only;
+    columns.push_back(std::move(column));
+  }
   return columns;
 }
 

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "analysis/counts/counts_reader.hpp"
 #include "analysis/frames.hpp"
 #include "analysis/local_sizes.hpp"
 #include "report/report.hpp"
@@ -45,6 +46,7 @@ class WorkRows {
   shader::ReflectionCache shaders_;
   analysis::LocalSizes local_sizes_;
   trace::Gaps gaps_;
+  analysis::CountsReader counts_{capture_};
   std::vector<Cached> cache_;
   Cached deep_;  ///< The one place for rows with very long scopes, which would make the cache large.
   trace::WorkBlock block_;

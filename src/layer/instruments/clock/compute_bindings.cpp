@@ -54,28 +54,31 @@ bool ComputeBindings::has_room(const TimedLayout& layout) const {
       sets_, [&layout](const Set& set) { return set.binding.way == Way::pushed && is_disturbed(set.binding, layout); });
 }
 
-void ComputeBindings::bind_again(const CommandContext& context, const Set& set, VkPipelineLayout layout) {
-  constexpr VkPipelineBindPoint kPoint = VK_PIPELINE_BIND_POINT_COMPUTE;
+void ComputeBindings::bind_again(const CommandContext& context, const Set& set, VkPipelineLayout layout) const {
   const Driver& driver = context.device.driver;
   const SetBinding& binding = set.binding;
   auto* const handle = reinterpret_cast<VkDescriptorSet>(binding.value);
   if (binding.way == Way::buffer_offset) {
-    driver.CmdSetDescriptorBufferOffsetsEXT(context.commands, kPoint, layout, binding.index, 1, &binding.buffer,
+    driver.CmdSetDescriptorBufferOffsetsEXT(context.commands, point_, layout, binding.index, 1, &binding.buffer,
                                             &binding.value);
   } else if (binding.way == Way::embedded_samplers) {
-    driver.CmdBindDescriptorBufferEmbeddedSamplersEXT(context.commands, kPoint, layout, binding.index);
+    driver.CmdBindDescriptorBufferEmbeddedSamplersEXT(context.commands, point_, layout, binding.index);
   } else if (handle != VK_NULL_HANDLE) {
-    driver.CmdBindDescriptorSets(context.commands, kPoint, layout, binding.index, 1, &handle,
+    driver.CmdBindDescriptorSets(context.commands, point_, layout, binding.index, 1, &handle,
                                  static_cast<uint32_t>(set.dynamic_offsets.size()), set.dynamic_offsets.data());
   }
 }
 
 void ComputeBindings::bind_record(const CommandContext& context, const TimedLayout& layout, const RecordBlock& block,
                                   uint32_t page) const {
+  bind_record(context, layout, block.sets.sets[page], block.address + block.page(page).offset);
+}
+
+void ComputeBindings::bind_record(const CommandContext& context, const TimedLayout& layout, VkDescriptorSet record,
+                                  VkDeviceAddress address) const {
   const Driver& driver = context.device.driver;
   if (!layout.by_address) {
-    return driver.CmdBindDescriptorSets(context.commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout.handle, layout.place,
-                                        1, &block.sets.sets[page], 0, nullptr);
+    return driver.CmdBindDescriptorSets(context.commands, point_, layout.handle, layout.place, 1, &record, 0, nullptr);
   }
   for (const Set& set : sets_) {
     if (set.binding.layout != nullptr && set.binding.layout->compatible(*layout.original, set.binding.index))
@@ -83,9 +86,8 @@ void ComputeBindings::bind_record(const CommandContext& context, const TimedLayo
   }
   std::vector<uint32_t> words = pushed_;
   words.resize(layout.place / sizeof(uint32_t));
-  const VkDeviceAddress address = block.address + block.page(page).offset;
   words.insert(words.end(), {static_cast<uint32_t>(address), static_cast<uint32_t>(address >> 32)});
-  driver.CmdPushConstants(context.commands, layout.handle, VK_SHADER_STAGE_COMPUTE_BIT, 0,
+  driver.CmdPushConstants(context.commands, layout.handle, layout.push_stages, 0,
                           static_cast<uint32_t>(words.size() * sizeof(uint32_t)), words.data());
 }
 

@@ -1,7 +1,8 @@
 #pragma once
 
-// What the program has bound for dispatches, so that the layer can give a timed shader its record and then put back
-// whatever that disturbed. It belongs to the thread that records the command buffer, and owns copies of the bindings.
+// What the program has bound for dispatches, or for draws, so that the layer can give a rewritten shader its record and
+// then put back whatever that disturbed. It belongs to the thread that records the command buffer, and owns copies of
+// the bindings.
 
 #include "layer/instruments/clock/clock_records.hpp"
 #include "layer/instruments/clock/timed_shaders.hpp"
@@ -11,6 +12,8 @@ namespace wr::layer {
 
 class ComputeBindings {
  public:
+  explicit ComputeBindings(VkPipelineBindPoint point = VK_PIPELINE_BIND_POINT_COMPUTE) : point_(point) {}
+
   void note(const SetBinding& binding);
   void note(const PushedConstants& pushed);
   /// Binding descriptor buffers undoes the offsets into the earlier ones.
@@ -21,6 +24,8 @@ class ComputeBindings {
   bool has_room(const TimedLayout& layout) const;
   void bind_record(const CommandContext& context, const TimedLayout& layout, const RecordBlock& block,
                    uint32_t page) const;
+  void bind_record(const CommandContext& context, const TimedLayout& layout, VkDescriptorSet record,
+                   VkDeviceAddress address) const;
   void restore(const CommandContext& context, const TimedLayout& layout) const;
 
  private:
@@ -34,8 +39,9 @@ class ComputeBindings {
   };
 
   static bool is_disturbed(const SetBinding& binding, const TimedLayout& by);
-  static void bind_again(const CommandContext& context, const Set& set, VkPipelineLayout layout);
+  void bind_again(const CommandContext& context, const Set& set, VkPipelineLayout layout) const;
 
+  VkPipelineBindPoint point_;
   std::vector<Set> sets_;
   std::vector<Word> pushed_with_;
   std::vector<uint32_t> pushed_;

@@ -2,13 +2,46 @@
 
 namespace wr::layer {
 
-VkDescriptorSetLayout make_buffer_set_layout(const Driver& driver) {
-  const VkDescriptorSetLayoutBinding binding{0, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, VK_SHADER_STAGE_COMPUTE_BIT};
+VkDescriptorSetLayout make_buffer_set_layout(const Driver& driver, VkShaderStageFlags stages) {
+  const VkDescriptorSetLayoutBinding binding{0, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, stages};
   const VkDescriptorSetLayoutCreateInfo info{VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, nullptr, 0, 1,
                                              &binding};
   VkDescriptorSetLayout layout = VK_NULL_HANDLE;
   return driver.CreateDescriptorSetLayout(driver.device, &info, nullptr, &layout) == VK_SUCCESS ? layout
                                                                                                 : VK_NULL_HANDLE;
+}
+
+DeviceBuffer::DeviceBuffer(const Driver& driver, VkDeviceSize bytes) {
+  VkBufferCreateInfo info{.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
+                          .size = bytes,
+                          .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
+                                   VK_BUFFER_USAGE_TRANSFER_DST_BIT};
+  if (driver.buffer_addresses) info.usage |= VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
+  DeviceBuffer made;
+  if (driver.CreateBuffer(driver.device, &info, nullptr, &made.handle) != VK_SUCCESS) return;
+  VkMemoryRequirements needs{};
+  driver.GetBufferMemoryRequirements(driver.device, made.handle, &needs);
+  const VkMemoryAllocateFlagsInfo flags{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO, nullptr,
+                                        VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
+  const VkMemoryAllocateInfo wanted{
+      VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, driver.buffer_addresses ? &flags : nullptr, needs.size,
+      driver.memory_type(needs.memoryTypeBits, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT).value_or(0)};
+  if (driver.AllocateMemory(driver.device, &wanted, nullptr, &made.memory) != VK_SUCCESS) made.memory = VK_NULL_HANDLE;
+  if (made.memory == VK_NULL_HANDLE ||
+      driver.BindBufferMemory(driver.device, made.handle, made.memory, 0) != VK_SUCCESS) {
+    made.destroy(driver);
+    return;
+  }
+  const auto address_of =
+      driver.GetBufferDeviceAddress != nullptr ? driver.GetBufferDeviceAddress : driver.GetBufferDeviceAddressKHR;
+  const VkBufferDeviceAddressInfo named{VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO, nullptr, made.handle};
+  if (driver.buffer_addresses) made.address = address_of(driver.device, &named);
+  *this = made;
+}
+
+void DeviceBuffer::destroy(const Driver& driver) const {
+  driver.DestroyBuffer(driver.device, handle, nullptr);
+  driver.FreeMemory(driver.device, memory, nullptr);
 }
 
 BufferSets::BufferSets(const Driver& driver, VkDescriptorSetLayout layout,
@@ -33,11 +66,16 @@ BufferSets::BufferSets(const Driver& driver, VkDescriptorSetLayout layout,
   pool = made;
 }
 
+VkShaderModule make_module(const Driver& driver, std::span<const uint32_t> code) {
+  const VkShaderModuleCreateInfo info{VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0, code.size_bytes(),
+                                      code.data()};
+  VkShaderModule module = VK_NULL_HANDLE;
+  return driver.CreateShaderModule(driver.device, &info, nullptr, &module) == VK_SUCCESS ? module : VK_NULL_HANDLE;
+}
+
 VkPipeline make_pipeline(const Driver& driver, VkComputePipelineCreateInfo info, std::span<const uint32_t> code) {
-  const VkShaderModuleCreateInfo module{VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0, code.size_bytes(),
-                                        code.data()};
-  if (driver.CreateShaderModule(driver.device, &module, nullptr, &info.stage.module) != VK_SUCCESS)
-    return VK_NULL_HANDLE;
+  info.stage.module = make_module(driver, code);
+  if (info.stage.module == VK_NULL_HANDLE) return VK_NULL_HANDLE;
   VkPipeline pipeline = VK_NULL_HANDLE;
   const VkResult result = driver.CreateComputePipelines(driver.device, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline);
   driver.DestroyShaderModule(driver.device, info.stage.module, nullptr);

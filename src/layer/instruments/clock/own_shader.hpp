@@ -9,8 +9,20 @@
 
 namespace wr::layer {
 
-/// A set layout with one storage buffer, for compute shaders. Null if the driver refuses it.
-VkDescriptorSetLayout make_buffer_set_layout(const Driver& driver);
+/// A set layout with one storage buffer. Null if the driver refuses it.
+VkDescriptorSetLayout make_buffer_set_layout(const Driver& driver,
+                                             VkShaderStageFlags stages = VK_SHADER_STAGE_COMPUTE_BIT);
+
+/// A buffer for shaders and transfers, in the device's own memory. The handle is null if the driver refuses it.
+struct DeviceBuffer {
+  DeviceBuffer() = default;
+  DeviceBuffer(const Driver& driver, VkDeviceSize bytes);
+  void destroy(const Driver& driver) const;
+
+  VkBuffer handle = VK_NULL_HANDLE;
+  VkDeviceMemory memory = VK_NULL_HANDLE;
+  VkDeviceAddress address = 0;  ///< If the program has turned addresses on.
+};
 
 /// Sets of that layout, one for each range, from a pool of their own. The pool is null if the driver refuses them.
 struct BufferSets {
@@ -31,6 +43,8 @@ struct OwnShader {
   VkPipeline pipeline = VK_NULL_HANDLE;
 };
 
+/// Null if the driver refuses it.
+VkShaderModule make_module(const Driver& driver, std::span<const uint32_t> code);
 /// Makes `info` with this code in place of its module. Null if the driver refuses it.
 VkPipeline make_pipeline(const Driver& driver, VkComputePipelineCreateInfo info, std::span<const uint32_t> code);
 

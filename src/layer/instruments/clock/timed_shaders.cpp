@@ -1,35 +1,33 @@
 #include "layer/instruments/clock/timed_shaders.hpp"
 
-#include "layer/base/chain.hpp"
+#include <spirv/unified1/spirv.hpp>
+
 #include "layer/instruments/clock/own_shader.hpp"
 #include "spirv/clock.hpp"
+#include "spirv/walker.hpp"
 
 namespace wr::layer {
 namespace {
 
 constexpr uint32_t kAddressBytes = sizeof(VkDeviceAddress);
 
-bool has_compute_entry_point(std::span<const uint32_t> words) {
-  constexpr size_t kHeaderWords = 5;
-  constexpr uint32_t kOpEntryPoint = 15;
-  constexpr uint32_t kOpFunction = 54;
-  constexpr uint32_t kGlCompute = 5;
-  for (size_t at = kHeaderWords; at + 1 < words.size() && words[at] >> 16 != 0 && words[at] % 0x10000 != kOpFunction;
-       at += words[at] >> 16) {
-    if (words[at] % 0x10000 == kOpEntryPoint && words[at + 1] == kGlCompute) return true;
-  }
-  return false;
+bool has_instruction(std::span<const uint32_t> words, uint32_t op, size_t operand, uint32_t value) {
+  bool found = false;
+  spirv::walk(words, [&](const spirv::Instruction& in) { found |= in.op == op && in.word(operand) == value; });
+  return found;
 }
 
 std::span<const uint32_t> words_of(const void* code, size_t bytes) {
   return {static_cast<const uint32_t*>(code), bytes / sizeof(uint32_t)};
 }
 
-std::optional<std::vector<uint32_t>> rewritten(std::span<const uint32_t> words, const char* entry_point,
-                                               const TimedLayout& layout) {
-  auto result = layout.by_address ? spirv::add_clock(words, entry_point, spirv::ClockAddress{layout.place})
-                                  : spirv::add_clock(words, entry_point, spirv::ClockBinding{layout.place});
-  return result.index() == 0 ? std::optional(std::get<0>(std::move(result))) : std::nullopt;
+std::vector<uint32_t> with_clock(const StageCode& code, CopiedStage& copied) {
+  const uint32_t place = code.layout.place;
+  auto result = code.layout.by_address ? spirv::add_clock(code.words, code.entry_point, spirv::ClockAddress{place})
+                                       : spirv::add_clock(code.words, code.entry_point, spirv::ClockBinding{place});
+  if (result.index() == 0) return std::get<0>(std::move(result));
+  copied.missing = Unavailable::shader_not_rewritten;
+  return {};
 }
 
 /// Copies the nodes that say how a shader runs, and leaves out those that report to the program or hold its code.
@@ -62,10 +60,17 @@ Unavailable use(const Measured<std::shared_ptr<const TimedLayout>>& layout, Time
 
 }  // namespace
 
+TimedShaders::TimedShaders(DeviceState& device, VkDescriptorSetLayout record_layout, Rewrite rewrite)
+    : device_(device),
+      driver_(device.driver),
+      record_layout_(record_layout),
+      copies_graphics_(rewrite != nullptr),
+      rewrite_(rewrite ? std::move(rewrite) : with_clock) {}
+
 void TimedShaders::add(VkShaderModule handle, const VkShaderModuleCreateInfo& info) {
   const std::span<const uint32_t> words = words_of(info.pCode, info.codeSize);
   auto code = std::make_unique<Code>(Code{{}, Charge::lasting(device_.capture.budget)});
-  if (has_compute_entry_point(words)) {
+  if (copies_graphics_ || has_instruction(words, spv::OpEntryPoint, 1, spv::ExecutionModelGLCompute)) {
     if (!code->charge.try_add(Need::objects, info.codeSize)) return;
     code->words.assign(words.begin(), words.end());
   }
@@ -94,18 +99,18 @@ bool TimedShaders::has_room_for_set(const PipelineLayout& layout) const {
 }
 
 TimedShaders::SharedLayout TimedShaders::make_layout(const std::shared_ptr<const PipelineLayout>& original,
-                                                     LayoutLists& lists) const {
+                                                     VkShaderStageFlags push_stages, LayoutLists& lists) const {
   if (!original) return Unavailable::budget;
   if (original->independent_sets || std::ranges::count(original->sets, nullptr) > 0)
     return Unavailable::no_free_binding;
-  auto layout = std::make_unique<TimedLayout>(TimedLayout{original});
+  auto layout = std::make_unique<TimedLayout>(TimedLayout{.original = original, .push_stages = push_stages});
   if (has_room_for_set(*original)) {
     layout->place = static_cast<uint32_t>(lists.sets.size());
     lists.sets.push_back(record_layout_);
   } else if (driver_.buffer_addresses && original->push_bytes + kAddressBytes <= driver_.limits.maxPushConstantsSize) {
     layout->by_address = true;
     layout->place = original->push_bytes;
-    lists.ranges = {{VK_SHADER_STAGE_COMPUTE_BIT, 0, layout->place + kAddressBytes}};
+    lists.ranges = {{push_stages, 0, layout->place + kAddressBytes}};
   } else {
     return Unavailable::no_free_binding;
   }
@@ -127,40 +132,65 @@ TimedShaders::SharedLayout TimedShaders::make_layout(const std::shared_ptr<const
 /// Its set layouts may be gone by the time that a pipeline uses it, so this can't wait until then.
 void TimedShaders::add(VkPipelineLayout handle, const VkPipelineLayoutCreateInfo& info) {
   const OwnCalls own;
-  LayoutLists lists{{info.pSetLayouts, info.pSetLayouts + info.setLayoutCount},
-                    {info.pPushConstantRanges, info.pPushConstantRanges + info.pushConstantRangeCount}};
-  layouts_.put(handle, std::make_unique<SharedLayout>(make_layout(device_.objects.layout(handle), lists)));
+  const auto made_for = [&](VkShaderStageFlags stages) {
+    LayoutLists lists{{info.pSetLayouts, info.pSetLayouts + info.setLayoutCount},
+                      {info.pPushConstantRanges, info.pPushConstantRanges + info.pushConstantRangeCount}};
+    return make_layout(device_.objects.layout(handle), stages, lists);
+  };
+  layouts_.put(handle, std::make_unique<SharedLayouts>(SharedLayouts{
+                           made_for(VK_SHADER_STAGE_COMPUTE_BIT),
+                           copies_graphics_ ? made_for(VK_SHADER_STAGE_ALL) : Unavailable::not_requested}));
+}
+
+Unavailable TimedShaders::use_layout(VkPipelineLayout handle, VkPipelineBindPoint point, TimedShader& timed) const {
+  const SharedLayouts* layouts = layouts_.find(handle);
+  if (layouts == nullptr) return Unavailable::untracked;
+  return use(point == VK_PIPELINE_BIND_POINT_COMPUTE ? layouts->compute : layouts->graphics, timed);
+}
+
+/// A graphics stage that can't be rewritten keeps its code, so that the others still can be.
+Measured<std::vector<uint32_t>> TimedShaders::rewrite(uint32_t stage, const StageCode& code, TimedShader& timed) const {
+  // No other shader may be bound while transform feedback is active.
+  if (stage != VK_SHADER_STAGE_COMPUTE_BIT &&
+      has_instruction(code.words, spv::OpExecutionMode, 2, spv::ExecutionModeXfb))
+    return Unavailable::shader_not_rewritten;
+  CopiedStage& copied = timed.stages.emplace_back(CopiedStage{stage});
+  std::vector<uint32_t> words = rewrite_(code, copied);
+  if (copied.missing == Unavailable::none) return words;
+  if (stage == VK_SHADER_STAGE_COMPUTE_BIT) return copied.missing;
+  return std::vector(code.words.begin(), code.words.end());
+}
+
+Measured<std::vector<uint32_t>> TimedShaders::rewrite(VkPipelineShaderStageCreateInfo& stage, bool may_test_early,
+                                                      ChainCopies& copies, TimedShader& timed) const {
+  const Code* module = modules_.find(stage.module);
+  const auto* chained =
+      find_in_chain<VkShaderModuleCreateInfo>(stage.pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
+  if (module == nullptr && stage.module != VK_NULL_HANDLE) return Unavailable::budget;
+  if (module == nullptr && chained == nullptr) return Unavailable::no_spirv;
+  if (!copy_chain(stage.pNext, copies)) return Unavailable::untracked;
+  const std::span<const uint32_t> words =
+      module != nullptr ? std::span(module->words) : words_of(chained->pCode, chained->codeSize);
+  return rewrite(stage.stage, {words, stage.pName, timed.layout, may_test_early}, timed);
 }
 
 Unavailable TimedShaders::make(const VkComputePipelineCreateInfo& given, TimedShader& timed) const {
   constexpr uint64_t kKept = VK_PIPELINE_CREATE_DISABLE_OPTIMIZATION_BIT | VK_PIPELINE_CREATE_DISPATCH_BASE_BIT |
                              VK_PIPELINE_CREATE_NO_PROTECTED_ACCESS_BIT_EXT |
                              VK_PIPELINE_CREATE_DESCRIPTOR_BUFFER_BIT_EXT;
-  constexpr uint64_t kOnlyAboutCreation =
-      VK_PIPELINE_CREATE_ALLOW_DERIVATIVES_BIT | VK_PIPELINE_CREATE_DERIVATIVE_BIT |
-      VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT | VK_PIPELINE_CREATE_EARLY_RETURN_ON_FAILURE_BIT |
-      VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR | VK_PIPELINE_CREATE_CAPTURE_INTERNAL_REPRESENTATIONS_BIT_KHR;
-  const Code* module = modules_.find(given.stage.module);
-  const auto* chained =
-      find_in_chain<VkShaderModuleCreateInfo>(given.stage.pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
-  if (module == nullptr && given.stage.module != VK_NULL_HANDLE) return Unavailable::budget;
-  if (module == nullptr && chained == nullptr) return Unavailable::no_spirv;
-
   VkComputePipelineCreateInfo info = given;
   ChainCopies copies;
-  const SharedLayout* layout = layouts_.find(given.layout);
-  if (layout == nullptr || (flags_of(given) & ~(kKept | kOnlyAboutCreation)) != 0 || !copy_chain(info.pNext, copies) ||
-      !copy_chain(info.stage.pNext, copies))
+  if ((flags_of(given) & ~(kKept | kFlagsOnlyAboutCreation)) != 0 || !copy_chain(info.pNext, copies))
     return Unavailable::untracked;
-  if (const Unavailable why = use(*layout, timed); why != Unavailable::none) return why;
-  const auto code = rewritten(module != nullptr ? module->words : words_of(chained->pCode, chained->codeSize),
-                              info.stage.pName, timed.layout);
-  if (!code) return Unavailable::shader_not_rewritten;
+  if (const Unavailable why = use_layout(given.layout, VK_PIPELINE_BIND_POINT_COMPUTE, timed); why != Unavailable::none)
+    return why;
+  const Measured<std::vector<uint32_t>> code = rewrite(info.stage, false, copies, timed);
+  if (const auto* why = std::get_if<Unavailable>(&code)) return *why;
 
   info.flags = static_cast<VkPipelineCreateFlags>(flags_of(given) & kKept);
   info.layout = timed.layout.handle;
   info.basePipelineHandle = VK_NULL_HANDLE;
-  timed.pipeline = make_pipeline(driver_, info, *code);
+  timed.pipeline = make_pipeline(driver_, info, std::get<0>(code));
   return timed.pipeline == VK_NULL_HANDLE ? Unavailable::rewrite_refused : Unavailable::none;
 }
 
@@ -171,13 +201,17 @@ Unavailable TimedShaders::make(const VkShaderCreateInfoEXT& given, TimedShader& 
   if (!copy_chain(info.pNext, copies)) return Unavailable::untracked;
   LayoutLists lists{{info.pSetLayouts, info.pSetLayouts + info.setLayoutCount},
                     {info.pPushConstantRanges, info.pPushConstantRanges + info.pushConstantRangeCount}};
-  if (const Unavailable why = use(make_layout(timed.layout.original, lists), timed); why != Unavailable::none)
+  const VkShaderStageFlags stages = info.stage == VK_SHADER_STAGE_COMPUTE_BIT ? info.stage : VK_SHADER_STAGE_ALL;
+  if (const Unavailable why = use(make_layout(timed.layout.original, stages, lists), timed); why != Unavailable::none)
     return why;
-  const auto code = rewritten(words_of(info.pCode, info.codeSize), info.pName, timed.layout);
-  if (!code) return Unavailable::shader_not_rewritten;
+  const Measured<std::vector<uint32_t>> code =
+      rewrite(info.stage, {words_of(info.pCode, info.codeSize), info.pName, timed.layout}, timed);
+  if (const auto* why = std::get_if<Unavailable>(&code)) return *why;
 
-  info.pCode = code->data();
-  info.codeSize = code->size() * sizeof(uint32_t);
+  constexpr VkFlags kLinksStages = 1;  // Each copy is made alone.
+  info.flags &= ~kLinksStages;
+  info.pCode = std::get<0>(code).data();
+  info.codeSize = std::get<0>(code).size() * sizeof(uint32_t);
   info.setLayoutCount = static_cast<uint32_t>(lists.sets.size());
   info.pSetLayouts = lists.sets.data();
   info.pushConstantRangeCount = static_cast<uint32_t>(lists.ranges.size());
@@ -198,7 +232,7 @@ void TimedShaders::add(VkPipeline handle, const VkComputePipelineCreateInfo& inf
 
 void TimedShaders::add(VkShaderEXT handle, const VkShaderCreateInfoEXT& info) {
   const PipelineObject* known = device_.objects.shaders.find(handle);
-  if (info.stage != VK_SHADER_STAGE_COMPUTE_BIT || known == nullptr) return;
+  if ((info.stage != VK_SHADER_STAGE_COMPUTE_BIT && !copies_graphics_) || known == nullptr) return;
   const OwnCalls own;
   auto timed = std::make_unique<TimedShader>(TimedShader{.layout = {known->info->layout}});
   timed->missing = make(info, *timed);
