@@ -9,7 +9,8 @@ namespace wr::layer {
 // Each NAME has a file here that defines make_NAME_instrument, which returns null if the settings don't ask for it.
 // Before work they act from first to last, and after it from last to first. So the commands of an instrument that comes
 // before `timestamps` lie outside the work's interval, and those of a later one inside it.
-#define WR_INSTRUMENTS(X) X(indirect) X(dump) X(breadcrumbs) X(clock) X(timestamps) X(statistics) X(validation)
+#define WR_INSTRUMENTS(X) \
+  X(indirect) X(dump) X(breadcrumbs) X(counts) X(clock) X(timestamps) X(statistics) X(validation)
 
 #define WR_DECLARE(name) std::unique_ptr<Instrument> make_##name##_instrument(const trace::Settings& settings);
 WR_INSTRUMENTS(WR_DECLARE)
