@@ -12,44 +12,19 @@ constexpr uint64_t kBytesPerSet = 512;  // What drivers spend, about.
 }  // namespace
 
 bool ClockRecords::allocate(RecordBlock& block, uint32_t chunk_pages) const {
-  VkDevice device = driver_.device;
-  const auto address_of =
-      driver_.GetBufferDeviceAddress != nullptr ? driver_.GetBufferDeviceAddress : driver_.GetBufferDeviceAddressKHR;
-  VkBufferCreateInfo buffer{.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
-                            .size = RecordBlock::kBytes,
-                            .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
-                                     VK_BUFFER_USAGE_TRANSFER_DST_BIT};
-  if (driver_.buffer_addresses) buffer.usage |= VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
-  VkBuffer made = VK_NULL_HANDLE;
-  if (driver_.CreateBuffer(device, &buffer, nullptr, &made) != VK_SUCCESS) return false;
-  block.buffer = made;
-
-  VkMemoryRequirements needs{};
-  driver_.GetBufferMemoryRequirements(device, made, &needs);
-  const VkMemoryAllocateFlagsInfo flags{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO, nullptr,
-                                        VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
-  const VkMemoryAllocateInfo wanted{
-      VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, driver_.buffer_addresses ? &flags : nullptr, needs.size,
-      driver_.memory_type(needs.memoryTypeBits, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT).value_or(0)};
-  VkDeviceMemory memory = VK_NULL_HANDLE;
-  if (driver_.AllocateMemory(device, &wanted, nullptr, &memory) != VK_SUCCESS) return false;
-  block.memory = memory;
-  if (driver_.BindBufferMemory(device, made, memory, 0) != VK_SUCCESS) return false;
-  const VkBufferDeviceAddressInfo address{VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO, nullptr, made};
-  if (driver_.buffer_addresses) block.address = address_of(device, &address);
-
+  block.buffer = DeviceBuffer(driver_, RecordBlock::kBytes);
+  if (block.buffer.handle == VK_NULL_HANDLE) return false;
   std::vector<VkDescriptorBufferInfo> ranges;
   for (uint32_t page = 0; page < RecordBlock::kPages; ++page)
-    ranges.push_back(
-        {made, block.page(page).offset, (page % chunk_pages == 0 ? chunk_pages : 1) * RecordBlock::kPageBytes});
+    ranges.push_back({block.buffer.handle, block.page(page).offset,
+                      (page % chunk_pages == 0 ? chunk_pages : 1) * RecordBlock::kPageBytes});
   block.sets = BufferSets(driver_, set_layout_, ranges);
   return block.sets.pool != VK_NULL_HANDLE;
 }
 
 void ClockRecords::free(const RecordBlock& block) const {
   driver_.DestroyDescriptorPool(driver_.device, block.sets.pool, nullptr);
-  driver_.DestroyBuffer(driver_.device, block.buffer, nullptr);
-  driver_.FreeMemory(driver_.device, block.memory, nullptr);
+  block.buffer.destroy(driver_);
 }
 
 Measured<RecordChunk> ClockRecords::take(uint32_t family, bool large) {

@@ -20,12 +20,10 @@ struct RecordBlock {
   static constexpr VkDeviceSize kPageBytes = 4096;
   static constexpr VkDeviceSize kBytes = kPages * kPageBytes;
 
-  step::Place page(uint32_t index) const { return {buffer, index * kPageBytes, serial}; }
+  step::Place page(uint32_t index) const { return {buffer.handle, index * kPageBytes, serial}; }
 
   const uint64_t serial = new_object_id();
-  VkBuffer buffer = VK_NULL_HANDLE;
-  VkDeviceMemory memory = VK_NULL_HANDLE;
-  VkDeviceAddress address = 0;
+  DeviceBuffer buffer;
   /// One for each page, and no dynamic offset, so that validation sees that no two records overlap. That of a chunk's
   /// first page covers the whole chunk.
   BufferSets sets;

@@ -71,7 +71,7 @@ void ComputeBindings::bind_again(const CommandContext& context, const Set& set, 
 
 void ComputeBindings::bind_record(const CommandContext& context, const TimedLayout& layout, const RecordBlock& block,
                                   uint32_t page) const {
-  bind_record(context, layout, block.sets.sets[page], block.address + block.page(page).offset);
+  bind_record(context, layout, block.sets.sets[page], block.buffer.address + block.page(page).offset);
 }
 
 void ComputeBindings::bind_record(const CommandContext& context, const TimedLayout& layout, VkDescriptorSet record,
