@@ -193,6 +193,7 @@ Object device_of(const trace::Device& device) {
       .set("max_workgroup_invocations", reported_limit(device.max_workgroup_invocations))
       .set("max_shared_bytes", reported_limit(device.max_shared_bytes))
       .set("compute_units", reported_limit(device.compute_units))
+      .set("layers_above", device.layers_above ? Value(*device.layers_above) : Value(Unavailable::untracked))
       .set("untracked_extensions", device.untracked_extensions)
       .set("validation_gaps", device.validation_gaps)
       .set("uses_clock", device.uses_clock)

@@ -132,8 +132,13 @@ void warn_of_devices(const Capture& capture, Warnings& warnings) {
     if (std::find(warnings.begin(), warnings.end(), warning) == warnings.end()) warnings.push_back(std::move(warning));
   };
   for (const trace::Device& device : capture.devices()) {
+    if (device.layers_above && !device.layers_above->empty()) {
+      add(fmt::format(
+          "other layers lie between the program and Wayrender, and any work of theirs counts as the program's: {}",
+          join(*device.layers_above, ", ")));
+    }
     if (!device.untracked_extensions.empty()) {
-      add(fmt::format("the program enabled {}; work and state that come through that are not seen",
+      add(fmt::format("the program enabled {}; the state that it binds is not seen",
                       join(device.untracked_extensions, ", ")));
     }
     if (capture.settings().statistics && device.statistics != Unavailable::none) {
