@@ -78,6 +78,7 @@ int main(int argc, char** argv) {
                     {"--peak-gbps", "RATE", "The device's peak memory bandwidth, in GB/s", peak(options.peak_gbps)},
                     cli::format_option(format)},
                .examples = {{"wr-lint run.wrtrace", "Rank what is wrong with a program's shaders"},
+                            {"wr-lint run.wrtrace counted.wrtrace", "Take measured counts from a capture with --count"},
                             {"wr-lint blur.spv --spec 0=128 --vendor amd --fail-on warning",
                              "Gate one specialization in CI"},
                             {"wr-lint run.wrtrace --pipeline blur --format markdown", "Write a brief on one kernel"}},

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "analysis/frame_boundary.hpp"
+#include "shader/executed.hpp"
 #include "shader/operations.hpp"
 #include "shader/rules.hpp"
 #include "shader/validation.hpp"
@@ -28,6 +29,7 @@ inline constexpr std::array kLintRules{"invalid-spirv",
                                        "atomic-in-loop",
                                        "float64",
                                        "printf",
+                                       "divergence",
                                        "too-few-groups",
                                        "tiny-dispatches",
                                        "long-submission"};
@@ -91,9 +93,18 @@ struct LintedShader {
   std::optional<PipelineUse> use;
   Measured<uint64_t> invocations = Unavailable::not_applicable;  ///< Of the typical work.
   Measured<shader::Operations> operations;
+  /// What --count measured of the typical work. Where it has costs, they take the place of `operations`.
+  Measured<shader::Executed> executed = Unavailable::not_applicable;
+  bool has_counts = false;  ///< Of any of its work.
   Roofline roofline;
   std::optional<Measured<ShaderSource>> source;
   std::optional<shader::Reflection> reflection;  ///< With the source, for a shader that no work describes.
+
+  /// Null unless `executed` can stand for `operations`.
+  const shader::Executed* measured() const {
+    const auto* known = std::get_if<shader::Executed>(&executed);
+    return known != nullptr && known->no_counts == Unavailable::none && known->invocations > 0 ? known : nullptr;
+  }
 };
 
 struct LintFinding : shader::Finding {
@@ -106,6 +117,7 @@ struct LintInput {
   std::string path;
   std::shared_ptr<const trace::Capture> capture;  ///< Null for a module.
   shader::Thresholds thresholds;                  ///< Of its first device.
+  std::shared_ptr<const trace::Capture> counted;  ///< Where its counts come from, if it has any.
 };
 
 struct Lint {
@@ -115,6 +127,7 @@ struct Lint {
   bool validates = true;              ///< False if the rule is ignored.
 };
 
+/// A capture with --count that comes with others of its program only supplies their counts.
 /// Throws Error on a file that is neither a capture nor SPIR-V, and on options that match nothing.
 Lint lint(const std::vector<std::string>& paths, const LintOptions& options);
 

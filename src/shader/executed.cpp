@@ -134,6 +134,12 @@ std::vector<Executed> BlockCosts::by_block(const trace::StageCounts& counts) con
   return blocks;
 }
 
+double BlockCosts::starting_lanes(const trace::StageCounts& counts) const {
+  const auto first = std::ranges::find(counts.blocks, first_label_, &trace::BlockCount::label);
+  if (first == counts.blocks.end() || first->subgroups == 0 || counts.subgroup_size == 0) return 1;
+  return static_cast<double>(first->invocations) / static_cast<double>(first->subgroups) / counts.subgroup_size;
+}
+
 bool add_block_counts(trace::StageCounts& sum, const trace::StageCounts& more) {
   sum.stage = more.stage;
   sum.subgroup_size = std::max(sum.subgroup_size, more.subgroup_size);

@@ -2,7 +2,7 @@
 
 // Turns how often each basic block ran into instructions, flops and bytes, by the costs that lint uses.
 
-#include <span>
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -34,6 +34,8 @@ struct CodeLine {
   std::string file;
   uint32_t line = 0;  ///< 0 for code that has none.
   std::string text;   ///< Empty if the module does not hold its source.
+
+  std::string trimmed_text() const { return text.substr(std::min(text.find_first_not_of(" \t"), text.size())); }
 };
 
 /// What one run of each block of a stage costs. It does not need the module once it is made.
@@ -48,6 +50,8 @@ class BlockCosts {
   std::vector<Executed> by_line(const trace::StageCounts& counts) const;
   /// In the order of `counts.blocks`.
   std::vector<Executed> by_block(const trace::StageCounts& counts) const;
+  /// The share of a subgroup's lanes that begin the shader. 1 if subgroups were not counted.
+  double starting_lanes(const trace::StageCounts& counts) const;
 
   /// Those that have live code, by file and line.
   const std::vector<CodeLine>& lines() const { return lines_; }

@@ -24,6 +24,7 @@ struct Thresholds {
   uint64_t tiny_dispatch_count = 100;
   uint64_t long_submission_ns = 640'000'000;
   uint64_t min_share_percent = 5;
+  uint64_t min_active_percent = 50;
 
   // Past these a pipeline is invalid, and not merely slow. 0 without a device.
   uint64_t device_workgroup_limit = 0;
@@ -44,6 +45,8 @@ inline constexpr std::array kAdjustable{
     Adjustable{"max_private_bytes", &Thresholds::max_private_bytes, "Largest array in one invocation"},
     Adjustable{"min_groups", &Thresholds::min_groups, "Fewest workgroups that fill the device"},
     Adjustable{"min_share_percent", &Thresholds::min_share_percent, "Share of time from which too few groups matter"},
+    Adjustable{"min_active_percent", &Thresholds::min_active_percent,
+               "Least share of a subgroup that runs an average instruction"},
     Adjustable{"tiny_dispatch_ns", &Thresholds::tiny_dispatch_ns, "A dispatch is tiny if it is shorter than this"},
     Adjustable{"tiny_dispatch_invocations", &Thresholds::tiny_dispatch_invocations,
                "It is also tiny with at most this many invocations"},

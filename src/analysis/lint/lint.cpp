@@ -6,6 +6,7 @@
 #include <cctype>
 #include <utility>
 
+#include "analysis/counts/lint_counts.hpp"
 #include "analysis/lint/input.hpp"
 #include "analysis/lint/roofline.hpp"
 #include "analysis/lint/usage.hpp"
@@ -111,6 +112,14 @@ Measured<double> share_of(const LintedShader& linted) {
   return linted.use ? linted.use->share : Unavailable::not_applicable;
 }
 
+std::map<uint32_t, uint64_t> typical_work_of(const Usage& usage) {
+  std::map<uint32_t, uint64_t> ids;
+  for (uint32_t index = 0; index < usage.pipelines.size(); ++index) {
+    if (const auto& typical = usage.pipelines[index].typical) ids[index] = typical->id;
+  }
+  return ids;
+}
+
 class Linter {
  public:
   explicit Linter(const LintOptions& options)
@@ -123,14 +132,30 @@ class Linter {
     result_.validates = !ignores("invalid-spirv");
   }
 
-  void add_file(const std::string& path) {
-    if (auto bytes = read_module(path)) {
-      result_.inputs.push_back({path, nullptr, thresholds_for(nullptr)});
-      add_module(path, LoadedShader(std::move(*bytes)));
-    } else {
-      result_.inputs.push_back(
-          {path, std::make_shared<const trace::Capture>(open_capture(path, options_.frame_boundary))});
-      add_capture(*result_.inputs.back().capture);
+  void add_files(const std::vector<std::string>& paths) {
+    std::vector<LintInput> captures;
+    for (const std::string& path : paths) {
+      if (auto bytes = read_module(path)) {
+        result_.inputs.push_back({path, nullptr, thresholds_for(nullptr)});
+        add_module(path, LoadedShader(std::move(*bytes)));
+      } else {
+        captures.push_back({path, std::make_shared<const trace::Capture>(open_capture(path, options_.frame_boundary))});
+      }
+    }
+    const auto partner_of = [&](const LintInput& input) {
+      return std::ranges::find_if(captures, [&](const LintInput& other) {
+        return other.capture->settings().count != input.capture->settings().count &&
+               other.capture->program().path == input.capture->program().path;
+      });
+    };
+    for (const LintInput& input : captures) {
+      const bool is_counted = input.capture->settings().count;
+      const auto partner = partner_of(input);
+      if (is_counted && partner != captures.end()) continue;
+      result_.inputs.emplace_back(input).counted = is_counted                  ? input.capture
+                                                   : partner != captures.end() ? partner->capture
+                                                                               : nullptr;
+      add_capture(*input.capture);
     }
   }
 
@@ -220,10 +245,12 @@ class Linter {
       }));
     }
     Usage usage = measure_usage(capture, thresholds, selected);
+    if (const auto& counted = result_.inputs.back().counted) counts_.emplace(*counted, capture, typical_work_of(usage));
     for (uint32_t index = 0; index < pipelines.size(); ++index) {
       if (selected[index]) add_pipeline(capture, index, usage, thresholds.at(usage.devices[index]));
     }
     for (LintFinding& finding : usage.findings) report(std::move(finding));
+    counts_.reset();
   }
 
   void add_pipeline(const trace::Capture& capture, uint32_t index, const Usage& usage, Thresholds thresholds) {
@@ -297,6 +324,7 @@ class Linter {
       if (code.validation.validity != Validity::invalid) linted.operations = shader::count_operations(*program, launch);
       for (auto& finding : shader::check_code(*program, thresholds))
         report({finding, 0, linted.name, share_of(linted)});
+      if (linted.pipeline && is_as_captured) add_counts(linted, *code.module, thresholds);
     } catch (const shader::Unreadable& error) {
       set_missing(linted, error.reason, error.what());
     }
@@ -305,6 +333,20 @@ class Linter {
       if (!linted.use || !linted.use->typical) linted.reflection.emplace(code.bytes, linted.stage);
     }
     keep(std::move(linted), is_as_captured);
+  }
+
+  void add_counts(LintedShader& linted, const shader::Module& module, const Thresholds& thresholds) {
+    linted.executed = Unavailable::not_requested;
+    if (!counts_) return;
+    const auto& stages = result_.inputs.back().capture->pipelines()[*linted.pipeline].stages;
+    const auto stage =
+        static_cast<uint32_t>(std::ranges::find(stages, linted.stage.stage, &trace::Stage::stage) - stages.begin());
+    linted.executed = linted.use->typical ? counts_->typical(*linted.pipeline, stage) : Unavailable::not_applicable;
+    const StageTotal* total = counts_->total(*linted.pipeline, stage);
+    linted.has_counts = total != nullptr;
+    if (total == nullptr) return;
+    if (auto finding = check_divergence(module, *total, thresholds))
+      report({*finding, 0, linted.name, share_of(linted)});
   }
 
   void keep(LintedShader linted, bool is_as_captured) {
@@ -316,6 +358,10 @@ class Linter {
       if (is_as_captured) ns = work.running_ns();
     }
     linted.roofline = roofline_of(linted.operations, linted.invocations, ns, options_);
+    if (const shader::Executed* measured = linted.measured()) {
+      linted.invocations = measured->invocations;
+      linted.roofline = roofline_of(shader::Operations{measured->counts}, uint64_t{1}, ns, options_);
+    }
     linted.input = result_.inputs.size() - 1;
     result_.shaders.push_back(std::move(linted));
   }
@@ -327,6 +373,7 @@ class Linter {
   std::vector<bool> matched_;
   std::vector<std::string> names_;
   std::optional<LoadedShader> last_code_;
+  std::optional<LintCounts> counts_;  ///< While a capture that has some is linted.
   Lint result_;
 };
 
@@ -334,7 +381,7 @@ class Linter {
 
 Lint lint(const std::vector<std::string>& paths, const LintOptions& options) {
   Linter linter(options);
-  for (const std::string& path : paths) linter.add_file(path);
+  linter.add_files(paths);
   return linter.finish();
 }
 

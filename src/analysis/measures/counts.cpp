@@ -40,8 +40,8 @@ struct CountSums {
     const auto* known = std::get_if<uint64_t>(&value);
     if (code.line == 0 || known == nullptr || *known == 0) return;
     MeasureLine& line = lines[{code.file, code.line}];
-    const std::string text = code.text.substr(std::min(code.text.find_first_not_of(" \t"), code.text.size()));
-    line = {valid_utf8(code.file), code.line, valid_utf8(text), line.value + std::min(*known, INT64_MAX - line.value)};
+    line = {valid_utf8(code.file), code.line, valid_utf8(code.trimmed_text()),
+            line.value + std::min(*known, INT64_MAX - line.value)};
   }
 };
 

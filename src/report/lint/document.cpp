@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "report/inspect/executed.hpp"
 #include "report/inspect/messages.hpp"
 #include "report/vulkan_names.hpp"
 
@@ -31,19 +32,29 @@ Object input_of(const analysis::LintInput& input) {
       .set("file", input.path)
       .set("kind", input.capture ? "capture" : "spirv")
       .set("device", has_device ? Value(input.capture->devices().front().name) : Value(Unavailable::not_applicable))
+      .set("counts_from", input.counted ? Value(input.counted->path()) : Value())
       .set("thresholds", thresholds);
 }
 
-Value operations_of(const shader::Operations& operations) {
-  Object counts = Object().set("exact", operations.exact);
+Value operations_of(const LintedShader& linted) {
+  const shader::Executed* measured = linted.measured();
+  const auto* estimated = std::get_if<shader::Operations>(&linted.operations);
+  if (measured == nullptr && estimated == nullptr) return std::get<Unavailable>(linted.operations);
+  Object counts = Object().set("exact", measured != nullptr || estimated->exact).set("measured", measured != nullptr);
+  const uint64_t invocations = measured != nullptr ? measured->invocations : 1;
   for (size_t index = 0; index < shader::kCountNames.size(); ++index) {
-    counts.set(shader::kCountNames[index], operations.counts.values[index]);
+    const uint64_t sum = (measured != nullptr ? measured->counts : estimated->counts).values[index];
+    counts.set(shader::kCountNames[index], sum % invocations == 0
+                                               ? Value(sum / invocations)
+                                               : Value(static_cast<double>(sum) / static_cast<double>(invocations)));
   }
   return counts;
 }
 
 Value roofline_of(const LintedShader& linted) {
-  if (const auto* reason = std::get_if<Unavailable>(&linted.operations)) return *reason;
+  if (const auto* reason = std::get_if<Unavailable>(&linted.operations);
+      reason != nullptr && linted.measured() == nullptr)
+    return *reason;
   const analysis::Roofline& roofline = linted.roofline;
   return Object()
       .set("flops_per_byte", roofline.flops_per_byte)
@@ -91,7 +102,9 @@ Object shader_of(const Lint& lint, const LintedShader& linted) {
   if (!linted.problem.empty()) row.set("problem", linted.problem);
   row.set("local_size", linted.local_size).set("shared_bytes", linted.shared_bytes);
   set_use(row, lint, linted);
-  row.set("operations", converted(linted.operations, operations_of)).set("roofline", roofline_of(linted));
+  row.set("operations", operations_of(linted)).set("roofline", roofline_of(linted));
+  row.set("executed",
+          converted(linted.executed, [](const shader::Executed& executed) { return executed_object(executed); }));
   if (linted.source) {
     row.set("source", converted(*linted.source, [](const analysis::ShaderSource& source) {
               return Object().set("decompiled", source.decompiled).set("text", source.text);

@@ -4,8 +4,10 @@
 #include "report/inspect.hpp"
 #include "report/inspect/stages.hpp"
 #include "report/instrumentation.hpp"
+#include "report/lines.hpp"
 #include "report/lint/document.hpp"
 #include "report/text.hpp"
+#include "shader/stages.hpp"
 
 namespace wr::report {
 namespace {
@@ -61,7 +63,11 @@ Section findings_section(Value rows) {
 }
 
 Section shaders_section() {
-  const auto no_counts = [](const Value& row) { return row["operations"].is_null() ? row["operations"] : Value(); };
+  const auto no_counts = [](const Value& row) {
+    return row["operations"].is_null()            ? row["operations"]
+           : row["operations.measured"].is_true() ? Value("measured")
+                                                  : Value();
+  };
   return {"Shaders, with counts for one invocation",
           "shaders",
           Layout::table,
@@ -105,6 +111,17 @@ void add_work(Report& report, const trace::Capture& capture, uint64_t work) {
   }
 }
 
+void add_lines(Report& report, const analysis::LintInput& input, const LintedShader& linted) {
+  const std::string id = input.capture->pipelines()[*linted.pipeline].id.hex();
+  const Report lines = lines_report(
+      *input.counted, LinesOptions{.pipelines = {fmt::format("{}:{}", id, shader::stage_word(linted.stage.stage))}});
+  for (Section section : lines.sections) {
+    section.title = "Executed in all calls: " + section.title;
+    if (section.field != lines.list) report.sections.push_back(std::move(section));
+  }
+  report.notes.insert(report.notes.end(), lines.notes.begin(), lines.notes.end());
+}
+
 /// All that someone without the capture needs to know of one shader.
 void add_brief(Report& report, const Lint& lint, const LintedShader& linted, const Value& row, bool with_work) {
   const Value device = report.document["inputs"][std::to_string(linted.input)]["device"].text();
@@ -127,8 +144,10 @@ void add_brief(Report& report, const Lint& lint, const LintedShader& linted, con
   if (linted.reflection) add_declarations(report, linted);
   if (with_work) add_work(report, *lint.inputs[linted.input].capture, linted.use->typical->id);
 
-  Section counts{
-      .title = "Operations of one invocation, counted from the SPIR-V", .layout = Layout::fields, .rows = row};
+  Section counts{.title = linted.measured() != nullptr ? "Operations of an average invocation, as measured"
+                                                       : "Operations of one invocation, counted from the SPIR-V",
+                 .layout = Layout::fields,
+                 .rows = row};
   if (row["operations"].is_null()) {
     counts.columns = {{"counts", "operations"}};
   } else {
@@ -145,6 +164,7 @@ void add_brief(Report& report, const Lint& lint, const LintedShader& linted, con
                                                  {"nearer roof", "roofline.nearer_roof"}});
   }
   report.sections.push_back(std::move(counts));
+  if (linted.has_counts) add_lines(report, lint.inputs[linted.input], linted);
 
   if (const auto* source = std::get_if<analysis::ShaderSource>(&*linted.source)) {
     report.sections.push_back({.title = source->decompiled ? "Source, recovered from the SPIR-V" : "Source",
@@ -173,12 +193,22 @@ void add_briefs(Report& report, const Lint& lint) {
        "barrier "
        "before it. A span runs from the first invocation's start to the last one's end. Rates divide by the span "
        "where there is one."});
+  if (previous == nullptr || !previous->pipeline || previous->stage.stage != shader::kComputeStage) return;
+  const std::string name = shell_word(lint.inputs[previous->input].capture->pipelines()[*previous->pipeline].name());
+  report.sections.push_back({.title = "To try an edit alone, and to check that its output is the same",
+                             .layout = Layout::code,
+                             .rows = fmt::format("wr-capture --extract {} -o kernel.wrtrace -- PROGRAM\n"
+                                                 "wr-replay kernel.wrtrace --shader EDITED.comp --format json",
+                                                 name),
+                             .language = "sh"});
 }
 
 void add_warnings(Report& report, const Lint& lint) {
   for (const analysis::LintInput& input : lint.inputs) {
     if (!input.capture) continue;
     for (const std::string& warning : capture_warnings(*input.capture)) report.warnings.push_back(warning);
+    if (input.counted == input.capture)
+      report.warnings.emplace_back("rates are too low for that reason; give a capture without --count as well");
   }
   std::map<std::string, std::vector<std::string>> names_by_problem;
   for (const LintedShader& linted : lint.shaders) {
