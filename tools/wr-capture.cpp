@@ -5,6 +5,7 @@
 #include "capture/run.hpp"
 #include "cli/console.hpp"
 #include "report/closing.hpp"
+#include "report/extracts.hpp"
 #include "trace/capture.hpp"
 #include "trace/error.hpp"
 
@@ -25,6 +26,9 @@ int capture_and_report(const capture::Job& job, bool quiet) {
     try {
       const trace::Capture capture(file);
       if (!quiet) cli::print_on_stderr(report::closing_report(capture));
+      const report::ExtractNotices extracts = report::extract_notices(capture);
+      for (const std::string& problem : extracts.problems) cli::print_warning(problem);
+      for (const std::string& written : extracts.written) cli::print_notice(written);
     } catch (const Error& error) {
       cli::print_error(error.what());
       if (status == 0) status = capture::kOwnFailure;
@@ -56,7 +60,8 @@ int main(int argc, char** argv) {
                             {"wr-capture --scope blur -- ./app", "Disturb only the work under one label"},
                             {"wr-capture --sample 16 -- ./app", "Follow a long run at almost no cost"},
                             {"wr-capture --validate core,sync --dump 'blur*' -- ./app",
-                             "Find out why output is wrong"}},
+                             "Find out why output is wrong"},
+ {"wr-capture --extract blur -o blur.wrtrace -- ./app", "Lift one dispatch out, for wr-replay"}},
                .run = [&] { return capture_and_report(job, quiet); }},
       .statuses = {{"N", "The program's own, or 128+N after signal N"},
                    {"125", "wr-capture failed, or the program exited 0 with no Vulkan work seen"},

@@ -18,7 +18,7 @@ struct BindingSlot {
   uint32_t binding = 0;
   uint32_t element = 0;
 
-  /// Reads `SET.BINDING` or `SET.BINDING.ELEMENT`.
+  /// Reads `SET.BINDING`, `SET.BINDING.ELEMENT` or `address.N`.
   static BindingSlot parse(std::string_view text);
   std::string text() const;
   auto operator<=>(const BindingSlot&) const = default;

@@ -38,6 +38,11 @@ uint32_t depth_stencil_aspects(uint32_t format) {
 }
 
 uint32_t copied_format(uint32_t format, uint32_t aspect) {
+  const auto known = static_cast<vk::Format>(format);
+  for (uint8_t plane = 0; vk::planeCount(known) > 1 && plane < vk::planeCount(known); ++plane) {
+    if (aspect == uint32_t{VK_IMAGE_ASPECT_PLANE_0_BIT} << plane)
+      return static_cast<uint32_t>(vk::planeCompatibleFormat(known, plane));
+  }
   if (aspect == VK_IMAGE_ASPECT_STENCIL_BIT) return VK_FORMAT_S8_UINT;
   switch (format) {
     case VK_FORMAT_D16_UNORM_S8_UINT: return VK_FORMAT_D16_UNORM;

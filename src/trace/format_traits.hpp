@@ -15,7 +15,7 @@ std::array<uint32_t, 2> plane_divisors(uint32_t format, uint32_t plane);
 std::array<uint32_t, 3> block_extent(uint32_t format);
 /// The depth and stencil bits of VkImageAspectFlags that the format has.
 uint32_t depth_stencil_aspects(uint32_t format);
-/// The format in which a copy packs one aspect, which differs from the image's for depth and stencil.
+/// The format in which a copy packs one aspect, which differs from the image's for depth, stencil and planes.
 uint32_t copied_format(uint32_t format, uint32_t aspect);
 /// Of so many texels, tightly packed in whole blocks. 0 for a format that the headers don't know.
 uint64_t packed_bytes(uint32_t format, const std::array<uint32_t, 3>& extent);

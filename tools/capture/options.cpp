@@ -18,25 +18,6 @@ constexpr uint64_t kSmallestBudget = uint64_t{64} << 10;
 constexpr uint64_t kLargestBudget = uint64_t{1} << 40;
 constexpr size_t kMaxPatterns = 64;  // The layer keeps the matches of a name as bits of one word.
 
-uint64_t parse_size(const std::string& text, uint64_t smallest, uint64_t largest) {
-  static const std::map<std::string, double> kUnits{{"", 1},         {"b", 1},        {"kb", 1e3},    {"mb", 1e6},
-                                                    {"gb", 1e9},     {"k", 0x1p10},   {"m", 0x1p20},  {"g", 0x1p30},
-                                                    {"kib", 0x1p10}, {"mib", 0x1p20}, {"gib", 0x1p30}};
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, std::chars_format::fixed);
-  std::string unit(end + (*end == ' ' ? 1 : 0));
-  std::ranges::transform(unit, unit.begin(), [](unsigned char letter) { return std::tolower(letter); });
-  if (error != std::errc{} || !kUnits.contains(unit)) {
-    throw Error(fmt::format("'{}' is no size: write a number and a unit, such as 64MiB", text));
-  }
-  const double bytes = number * kUnits.at(unit);
-  const bool in_range = bytes >= static_cast<double>(smallest) && bytes <= static_cast<double>(largest);
-  if (!in_range) {
-    throw Error(fmt::format("'{}' is out of range: give from {} bytes to {} GiB", text, smallest, largest >> 30));
-  }
-  return static_cast<uint64_t>(bytes);
-}
-
 std::string pattern(const std::string& text) {
   if (text.empty()) throw Error("the pattern is empty: give a name, or a glob such as 'blur*'");
   return text;
@@ -78,6 +59,25 @@ void parse_tag(const std::string& text, std::vector<Tag>& tags) {
 
 }  // namespace
 
+uint64_t parse_size(const std::string& text, uint64_t smallest, uint64_t largest) {
+  static const std::map<std::string, double> kUnits{{"", 1},         {"b", 1},        {"kb", 1e3},    {"mb", 1e6},
+                                                    {"gb", 1e9},     {"k", 0x1p10},   {"m", 0x1p20},  {"g", 0x1p30},
+                                                    {"kib", 0x1p10}, {"mib", 0x1p20}, {"gib", 0x1p30}};
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, std::chars_format::fixed);
+  std::string unit(end + (*end == ' ' ? 1 : 0));
+  std::ranges::transform(unit, unit.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  if (error != std::errc{} || !kUnits.contains(unit)) {
+    throw Error(fmt::format("'{}' is no size: write a number and a unit, such as 64MiB", text));
+  }
+  const double bytes = number * kUnits.at(unit);
+  const bool in_range = bytes >= static_cast<double>(smallest) && bytes <= static_cast<double>(largest);
+  if (!in_range) {
+    throw Error(fmt::format("'{}' is out of range: give from {} bytes to {} GiB", text, smallest, largest >> 30));
+  }
+  return static_cast<uint64_t>(bytes);
+}
+
 std::vector<cli::Option> options(Settings& settings) {
   using Text = const std::string&;
   const auto selector = [&settings](SelectorKind kind) {
@@ -92,7 +92,9 @@ std::vector<cli::Option> options(Settings& settings) {
   // A dispatch's dumps may be 8 times the limit, each is held 6 times over, and details get half of the budget.
   const auto has_budget = std::make_shared<bool>(false);
   const auto make_room_for_dumps = [&settings, has_budget] {
-    if (!*has_budget && !settings.dump.empty()) settings.budget = Settings{}.budget + settings.dump_limit * 8 * 6 * 2;
+    const uint64_t copied =
+        (settings.dump.empty() ? 0 : settings.dump_limit * 8) + (settings.extract.empty() ? 0 : settings.extract_limit);
+    if (!*has_budget) settings.budget = Settings{}.budget + copied * 6 * 2;
   };
   settings.timing = TimingMode::automatic;
   return {
@@ -142,13 +144,31 @@ std::vector<cli::Option> options(Settings& settings) {
          settings.dump_limit = parse_size(text, 1, kMaxDumpBytes);
          make_room_for_dumps();
        }},
+      {"--extract",
+       "PATTERN[#N]",
+       "Keep all that wr-replay needs of the first dispatch whose scope or pipeline matches, or of the Nth from 0. The "
+       "capture then holds the program's data.",
+       [&settings, make_room_for_dumps](Text text) {
+         pattern(ExtractPattern(text).pattern);
+         settings.extract.push_back(text);
+         make_room_for_dumps();
+       },
+       {},
+       false,
+       true},
+      {"--extract-limit", "SIZE", "The most that one extract may hold (default 512MiB).",
+       [&settings, make_room_for_dumps](Text text) {
+         settings.extract_limit = parse_size(text, 1, kMaxDumpBytes);
+         make_room_for_dumps();
+       }},
       {"--breadcrumbs", "", "Mark each finished work item, to narrow down a hang or a lost device.",
        &settings.breadcrumbs},
       {"--no-driver-statistics", "",
        "Don't ask the driver for registers and spills, which may bypass its shader cache.",
        [&](Text) { settings.driver_statistics = false; }},
       {"--budget", "SIZE",
-       "The layer's memory (default 256MiB, and more with --dump). What does not fit is dropped and counted.",
+       "The layer's memory (default 256MiB, and more with --dump and --extract). What does not fit is dropped and "
+       "counted.",
        [&settings, has_budget](Text text) {
          settings.budget = parse_size(text, kSmallestBudget, kLargestBudget);
          *has_budget = true;
@@ -171,8 +191,8 @@ void check(const Settings& settings) {
   const bool shared = whole || settings.timing == TimingMode::batch;
   refuse(settings.sample == 0, "--sample: give 1 or more");
   refuse(settings.frames.first >= kMaxFrames, "--frames: no capture has that many frames");
-  refuse(settings.selectors.size() > kMaxPatterns || settings.dump.size() > kMaxPatterns,
-         "at most 64 selectors and 64 --dump patterns are allowed: use a glob");
+  refuse(settings.selectors.size() > kMaxPatterns || settings.dump.size() + settings.extract.size() > kMaxPatterns,
+         "at most 64 selectors and 64 patterns of --dump and --extract are allowed: use a glob");
   refuse(whole && !settings.selectors.empty(),
          "--timing submit times whole submissions, so it can't leave out what --scope or --pipeline does not select: "
          "drop one of them");
@@ -180,8 +200,14 @@ void check(const Settings& settings) {
          "--timing submit can't divide a submission at a scope: choose another --frame-boundary or --timing");
   refuse(settings.timing == TimingMode::clock && settings.validates(),
          "--validate and --printf must see the program's own shaders, and --timing clock rewrites them: drop --timing");
-  refuse(shared && (settings.statistics || settings.indirect || settings.breadcrumbs || !settings.dump.empty()),
-         "--statistics, --indirect, --dump and --breadcrumbs put commands between work items, which --timing batch and "
+  refuse(
+      settings.count && settings.validates(),
+      "--validate and --printf must see the program's own shaders, and --count rewrites them: capture once with each");
+  refuse(settings.count && settings.timing == TimingMode::clock,
+         "--count and --timing clock each rewrite shaders in their own way: drop --timing");
+  refuse(shared && (settings.statistics || settings.indirect || settings.breadcrumbs || settings.copies_resources()),
+         "--statistics, --indirect, --dump, --extract and --breadcrumbs put commands between work items, which "
+         "--timing batch and "
          "submit promise not to do: use --timing work");
 }
 

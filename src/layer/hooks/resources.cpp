@@ -1,6 +1,7 @@
 // Buffers, images, views, samplers and acceleration structures.
 
 #include "layer/hooks/hook.hpp"
+#include "layer/record/resource_details.hpp"
 
 namespace wr::layer {
 namespace {
@@ -11,7 +12,7 @@ uint64_t usage_of(const VkBufferCreateInfo& info) {
   return wide != nullptr ? wide->usage : info.usage;
 }
 
-/// A create info that also lets --dump and --indirect copy from the resource, where they may want to.
+/// A create info that also lets --dump, --extract and --indirect copy from the resource, where they may want to.
 template <class Info>
 struct Readable {
   Info info;
@@ -22,9 +23,12 @@ struct Readable {
   }
 
   void add_usage(const trace::Settings& settings, VkBufferCreateInfo& buffer) {
-    constexpr uint64_t kStorage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT;
-    const uint64_t wanted =
-        (settings.indirect ? VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT : 0) | (settings.dump.empty() ? 0 : kStorage);
+    constexpr uint64_t kStorage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT |
+ VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
+    constexpr uint64_t kInputs = VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT |
+                                 VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT;
+    const uint64_t wanted = (settings.indirect ? VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT : 0) |
+                            (settings.copies_resources() ? kStorage : 0) | (settings.extract.empty() ? 0 : kInputs);
     if ((usage_of(buffer) & wanted) == 0) return;
     if (auto* wide = chains.own<VkBufferUsageFlags2CreateInfoKHR>(
             buffer.pNext, VK_STRUCTURE_TYPE_BUFFER_USAGE_FLAGS_2_CREATE_INFO_KHR)) {
@@ -39,14 +43,25 @@ struct Readable {
     const bool shared =
         find_in_chain<void>(image.pNext, VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMAGE_CREATE_INFO) != nullptr ||
         find_in_chain<void>(image.pNext, VK_STRUCTURE_TYPE_IMAGE_SWAPCHAIN_CREATE_INFO_KHR) != nullptr;
-    if (!settings.dump.empty() && (image.usage & VK_IMAGE_USAGE_STORAGE_BIT) != 0 && !shared)
+    const uint32_t wanted = (settings.copies_resources() ? VK_IMAGE_USAGE_STORAGE_BIT : 0) |
+                            (settings.extract.empty() ? 0 : VK_IMAGE_USAGE_SAMPLED_BIT);
+    if ((image.usage & wanted) != 0 && !shared && image.samples == VK_SAMPLE_COUNT_1_BIT)
       image.usage |= VK_IMAGE_USAGE_TRANSFER_SRC_BIT;
   }
 };
 
+/// `details` is only called for --dump and --extract.
+template <class Handle, class Describe>
+void add_described(Device& device, VkObjectType type, Handle handle, const trace::Resource& resource, bool readable,
+                   const Describe& details) {
+  const bool copies = device.profiler.settings.copies_resources();
+  device.add_resource(type, handle_bits(handle), resource, readable);
+  if (copies) device.readable.describe(device.objects.resources.find(type, handle_bits(handle)), details());
+}
+
 void add(Device& device, const VkBufferCreateInfo& given, const VkBufferCreateInfo& made, VkBuffer handle) {
-  device.add_resource(VK_OBJECT_TYPE_BUFFER, handle_bits(handle), {.what = trace::Buffer{given.size, usage_of(given)}},
-                      (usage_of(made) & VK_BUFFER_USAGE_TRANSFER_SRC_BIT) != 0);
+  add_described(device, VK_OBJECT_TYPE_BUFFER, handle, {.what = trace::Buffer{given.size, usage_of(given)}},
+                (usage_of(made) & VK_BUFFER_USAGE_TRANSFER_SRC_BIT) != 0, [&] { return details_of(given); });
 }
 
 void add(Device& device, const VkImageCreateInfo& given, const VkImageCreateInfo& made, VkImage handle) {
@@ -59,8 +74,8 @@ void add(Device& device, const VkImageCreateInfo& given, const VkImageCreateInfo
                            given.arrayLayers,
                            given.samples,
                            alias != nullptr && alias->swapchain != VK_NULL_HANDLE};
-  device.add_resource(VK_OBJECT_TYPE_IMAGE, handle_bits(handle), {.what = image},
-                      (made.usage & VK_IMAGE_USAGE_TRANSFER_SRC_BIT) != 0 && made.samples == VK_SAMPLE_COUNT_1_BIT);
+  add_described(device, VK_OBJECT_TYPE_IMAGE, handle, {.what = image}, true,
+                [&] { return details_of(given, made.usage); });
 }
 
 struct Create {
@@ -84,15 +99,36 @@ struct Requirements {
   }
 };
 
-void create_image_view(Device& device, const VkImageViewCreateInfo* info, Allocator, VkImageView* handle) {
+void add_image_view(Device& device, const VkImageViewCreateInfo* info, VkImageView handle) {
   const VkImageSubresourceRange& range = info->subresourceRange;
   const trace::ImageView view{info->viewType,   static_cast<uint32_t>(info->format),
                               range.aspectMask, range.baseMipLevel,
                               range.levelCount, range.baseArrayLayer,
                               range.layerCount};
-  device.add_resource(VK_OBJECT_TYPE_IMAGE_VIEW, handle_bits(*handle),
-                      {.parent = device.objects.resources.of(info->image), .what = view}, true);
+  add_described(device, VK_OBJECT_TYPE_IMAGE_VIEW, handle,
+                {.parent = device.objects.resources.of(info->image), .what = view}, true,
+                [&] { return details_of(*info); });
 }
+
+/// A view must not inherit the usage that the layer added to its image, if an imageless framebuffer could tell.
+struct CreateImageView {
+  template <class Next>
+  VkResult operator()(Device& device, Next next, const VkImageViewCreateInfo* given, Allocator allocator,
+                      VkImageView* handle) const {
+    VkImageViewCreateInfo info = *given;
+    VkImageViewUsageCreateInfo usage{VK_STRUCTURE_TYPE_IMAGE_VIEW_USAGE_CREATE_INFO, given->pNext};
+    if (device.readable.keeps_view_usage && find_in_chain<void>(given->pNext, usage.sType) == nullptr) {
+      guarded(device, [&] {
+        if (const auto image = device.readable.find(device.objects.resources.of(given->image)))
+          usage.usage = image->details.usage_without_copies;
+      });
+      if (usage.usage != 0) info.pNext = &usage;
+    }
+    const VkResult result = next(&info, allocator, handle);
+    if (result == VK_SUCCESS) guarded(device, [&] { add_image_view(device, given, *handle); });
+    return result;
+  }
+};
 
 void create_buffer_view(Device& device, const VkBufferViewCreateInfo* info, Allocator, VkBufferView* handle) {
   const trace::BufferView view{static_cast<uint32_t>(info->format), info->offset, info->range};
@@ -108,7 +144,7 @@ void create_sampler(Device& device, const VkSamplerCreateInfo* info, Allocator, 
   sampler.min_lod = info->minLod;
   sampler.max_lod = info->maxLod;
   sampler.unnormalized = info->unnormalizedCoordinates != VK_FALSE;
-  device.add_resource(VK_OBJECT_TYPE_SAMPLER, handle_bits(*handle), {.what = sampler}, false);
+  add_described(device, VK_OBJECT_TYPE_SAMPLER, *handle, {.what = sampler}, true, [&] { return details_of(*info); });
 }
 
 void create_structure(Device& device, const VkAccelerationStructureCreateInfoKHR* info, Allocator,
@@ -123,13 +159,28 @@ void destroy(Device& device, Handle handle) {
   device.remove_resource(Type, handle_bits(handle));
 }
 
+struct DestroyBuffer {
+  template <class Next>
+  void operator()(Device& device, Next next, VkBuffer handle, Allocator allocator) const {
+    bool later = false;
+    guarded(device, [&] {
+      destroy<VK_OBJECT_TYPE_BUFFER>(device, handle);
+      if (!device.profiler.settings.copies_resources()) return;
+      later = device.readable.destroy_later(handle, allocator);
+      device.readable.release(device.driver);
+    });
+    if (!later) next(handle, allocator);
+  }
+};
+
 struct BufferAddress {
   template <class Next>
   VkDeviceAddress operator()(Device& device, Next next, const VkBufferDeviceAddressInfo* info) const {
     const VkDeviceAddress address = next(info);
     guarded(device, [&] {
       const ObjectId buffer = device.objects.resources.of(info->buffer);
-      if (device.profiler.settings.indirect) device.readable.set_address(buffer, address);
+      const trace::Settings& settings = device.profiler.settings;
+      if (settings.indirect || settings.copies_resources()) device.readable.set_address(buffer, address);
       if (device.driver.descriptor_buffers) device.profiler.events.post(event::AddressKnown{buffer, address});
     });
     return address;
@@ -157,7 +208,9 @@ void get_swapchain_images(Device& device, VkSwapchainKHR handle, uint32_t* count
   const std::lock_guard lock(swapchain->mutex);
   for (VkImage image : array_of(images, *count)) {
     if (!swapchain->images.insert(image).second) continue;
-    device.add_resource(VK_OBJECT_TYPE_IMAGE, handle_bits(image), {.what = swapchain->image}, swapchain->readable);
+    add_described(device, VK_OBJECT_TYPE_IMAGE, image, {.what = swapchain->image}, true, [&] {
+      return ReadableResources::Details{swapchain->readable ? nullptr : "a swapchain image that can't be copied from"};
+    });
   }
 }
 
@@ -179,11 +232,11 @@ Hooks resource_hooks() {
       WR_HOOK_BOTH(around, GetDeviceImageSparseMemoryRequirements, KHR, Requirements{}),
       WR_HOOK_BOTH(around, GetBufferDeviceAddress, KHR, BufferAddress{}),
       WR_HOOK(around, GetBufferDeviceAddressEXT, BufferAddress{}),
-      WR_HOOK(after, CreateImageView, create_image_view),
+      WR_HOOK(around, CreateImageView, CreateImageView{}),
       WR_HOOK(after, CreateBufferView, create_buffer_view),
       WR_HOOK(after, CreateSampler, create_sampler),
       WR_HOOK(after, CreateAccelerationStructureKHR, create_structure),
-      WR_HOOK(before, DestroyBuffer, destroy<VK_OBJECT_TYPE_BUFFER, VkBuffer>),
+      WR_HOOK(around, DestroyBuffer, DestroyBuffer{}),
       WR_HOOK(before, DestroyImage, destroy<VK_OBJECT_TYPE_IMAGE, VkImage>),
       WR_HOOK(before, DestroyImageView, destroy<VK_OBJECT_TYPE_IMAGE_VIEW, VkImageView>),
       WR_HOOK(before, DestroyBufferView, destroy<VK_OBJECT_TYPE_BUFFER_VIEW, VkBufferView>),

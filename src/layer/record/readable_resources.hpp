@@ -26,7 +26,7 @@ class ReadableResources {
     const char* unreplayable = nullptr;
     bool is_external = false;  ///< Its memory may be the host's or another API's, which a hold does not keep alive.
     uint32_t flags = 0;        ///< These three are of an image, as the program asked for it.
-    uint32_t usage = 0;
+    uint32_t usage_without_copies = 0;  ///< 0 if the layer added none.
     uint32_t tiling = 0;
     std::array<uint32_t, 4> components{};  ///< Of a view.
     float lod_bias = 0;                    ///< These three are of a sampler.

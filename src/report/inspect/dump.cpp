@@ -25,6 +25,7 @@ using trace::Capture;
 using trace::Dump;
 
 constexpr size_t kMostNamedDumps = 12;
+constexpr std::string_view kAddressSlot = "address.";
 
 /// One resource of one dispatch, at the moment that was asked for and at the other.
 struct Pair {
@@ -59,9 +60,10 @@ std::vector<Pair> select(const Capture& capture, const DumpRequest& request) {
   }
   if (!selected.empty()) return selected;
   if (!rest.empty()) throw Error("that was not dumped; the capture has work " + describe(rest));
-  throw Error(capture.settings().dump.empty()
-                  ? "the capture has no dumps; capture with --dump PATTERN"
-                  : "the capture has no dumps: --dump matched no finished dispatch with a storage buffer or image");
+  throw Error(capture.settings().copies_resources()
+                  ? "the capture has no dumps: no pattern matched a finished dispatch with a storage buffer or image, "
+                    "and draws can't be dumped"
+                  : "the capture has no dumps; capture with --dump PATTERN");
 }
 
 Pair select_one(const Capture& capture, const DumpRequest& request) {
@@ -72,6 +74,7 @@ Pair select_one(const Capture& capture, const DumpRequest& request) {
 
 std::string bytes_of(const Capture& capture, const Dump& dump) {
   if (dump.missing == Unavailable::none) return capture.dump_bytes(dump);
+  if (dump.size == 0) throw Error(fmt::format("that resource was not kept ({})", name_of(dump.missing)));
   throw Error(fmt::format("the {} of that resource were not kept ({}){}", format_bytes(static_cast<double>(dump.size)),
                           name_of(dump.missing), dump.missing == Unavailable::too_large ? "; raise --dump-limit" : ""));
 }
@@ -180,20 +183,24 @@ Object dump_row(const Capture& capture, const Pair& pair, const DumpRequest& req
   const ElementLayout layout = known.value_or(assumed_layout(dump));
   const Value variable = variable_of({shader}, dump.set, dump.binding);
   constexpr Unavailable kNothing = Unavailable::not_applicable;
+  const bool was_located = dump.size > 0 || dump.missing == Unavailable::none;
+  const bool by_address = dump.set == Dump::kByAddress;
+  const Value address = dump.address != 0 ? Value(hex_number(dump.address)) : Value(dump.missing);
   return Object()
       .set("work", dump.work)
       .set("scope", work["scope"])
       .set("pipeline", work["pipeline"])
-      .set("set", dump.set)
+      .set("set", by_address ? Value(kNothing) : Value(dump.set))
       .set("binding", dump.binding)
       .set("element", dump.element)
-      .set("name", variable["name"])
-      .set("used", variable["used"])
+      .set("address", by_address ? address : Value(kNothing))
+      .set("name", by_address ? Value(kNothing) : variable["name"])
+      .set("used", by_address ? Value(kNothing) : variable["used"])
       .set("when", request.after ? "after" : "before")
       .set("kind", dump.is_image ? "image" : "buffer")
       .set("format", dump.format != 0 ? Value(vulkan_name(Vulkan::format, dump.format)) : Value(kNothing))
-      .set("extent", dump.is_image ? Value(dump.extent) : Value(kNothing))
-      .set("size", dump.size)
+      .set("extent", !dump.is_image ? Value(kNothing) : was_located ? Value(dump.extent) : Value(dump.missing))
+      .set("size", was_located ? Value(dump.size) : Value(dump.missing))
       .set("type", layout.name)
       .set("type_assumed", !known)
       .merge(counts_of(capture, pair, layout));
@@ -201,7 +208,12 @@ Object dump_row(const Capture& capture, const Pair& pair, const DumpRequest& req
 
 Value slot_text(const Value& row) {
   const auto number = [&](const char* key) { return static_cast<uint32_t>(row[key].number().value_or(0)); };
-  return BindingSlot{number("set"), number("binding"), number("element")}.text();
+  return BindingSlot{row["set"].is_null() ? Dump::kByAddress : number("set"), number("binding"), number("element")}.text();
+}
+
+bool is_null_descriptor(const Value& row) {
+  const auto* missing = row["written"].get<Missing>();
+  return missing != nullptr && missing->reason == name_of(Unavailable::null_descriptor);
 }
 
 Value verdict(const Value& row) {
@@ -239,6 +251,10 @@ Note assumed_type_note() {
 BindingSlot BindingSlot::parse(std::string_view text) {
   BindingSlot slot;
   const char* next = text.begin();
+  if (text.starts_with(kAddressSlot)) {
+    const auto [end, error] = std::from_chars(next + kAddressSlot.size(), text.end(), slot.binding);
+    if (error == std::errc{} && end == text.end()) return {Dump::kByAddress, slot.binding};
+  }
   for (uint32_t* number : {&slot.set, &slot.binding, &slot.element}) {
     const auto [end, error] = std::from_chars(next, text.end(), *number);
     if (error == std::errc{} && end == text.end() && number != &slot.set) return slot;
@@ -249,6 +265,7 @@ BindingSlot BindingSlot::parse(std::string_view text) {
 }
 
 std::string BindingSlot::text() const {
+  if (set == Dump::kByAddress) return fmt::format("{}{}", kAddressSlot, binding);
   return fmt::format("{}.{}", set, binding) + (element == 0 ? "" : fmt::format(".{}", element));
 }
 
@@ -269,7 +286,7 @@ Report dumps_report(const Capture& capture, const DumpRequest& request) {
                                                      type_column()})});
   std::map<uint64_t, bool> idle;
   for (const Value& dump : dumps) {
-    if (is_unused(dump)) continue;
+    if (is_unused(dump) || is_null_descriptor(dump)) continue;
     idle.try_emplace(*dump["work"].get<uint64_t>(), true).first->second &=
         !dump["written"].is_null() && !dump["written"].is_true();
   }
