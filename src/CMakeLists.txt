@@ -30,6 +30,8 @@ target_include_directories(wr-analysis SYSTEM PRIVATE ${RE2_INCLUDE_DIRS})
 wayrender_module(report simdjson::simdjson wr-vulkan-headers)
 wayrender_module(api)
 set_source_files_properties(trace/version.cpp PROPERTIES COMPILE_DEFINITIONS WAYRENDER_VERSION="${PROJECT_VERSION}")
+add_subdirectory(compile)
+add_subdirectory(replay)
 add_subdirectory(layer)
 
 # GCC 14 takes the copy of a variant within a variant for a read of uninitialized memory.

@@ -3,9 +3,15 @@ find_package(CLI11 REQUIRED)
 find_package(PNG REQUIRED)
 
 file(GLOB support CONFIGURE_DEPENDS */*.cpp)
+list(FILTER support EXCLUDE REGEX "/replay/[^/]*$")
 add_library(wr-tool-support STATIC ${support})
 target_include_directories(wr-tool-support PUBLIC .)
 target_link_libraries(wr-tool-support PUBLIC wayrender PRIVATE CLI11::CLI11 PNG::PNG)
+
+# Apart, so that no other tool links Vulkan or a shader compiler.
+file(GLOB replay CONFIGURE_DEPENDS replay/*.cpp)
+add_library(wr-replay-support STATIC ${replay})
+target_link_libraries(wr-replay-support PUBLIC wr-tool-support wr-replay-core)
 
 # The tool prints its own manual page and completions, from the definition that it parses by.
 function(wayrender_generate tool kind file destination)
@@ -30,3 +36,5 @@ foreach(main IN LISTS mains)
   target_link_libraries(${tool} PRIVATE wr-tool-support)
   wayrender_tool(${tool})
 endforeach()
+target_link_libraries(wr-replay PRIVATE wr-replay-support)
+target_link_libraries(wr-tune PRIVATE wr-replay-support)

@@ -181,14 +181,17 @@ void print_error(std::string_view message) { print_message("error: ", Tone::bad,
 void print_warning(std::string_view message) { print_message("warning: ", Tone::warning, message); }
 void print_notice(std::string_view message) { print_message("", Tone::plain, message); }
 
-std::function<void(double)> progress(const std::string& label) {
+std::function<void(double)> progress(const std::string& label, bool with_bar) {
   using Clock = std::chrono::steady_clock;
   if (isatty(STDERR_FILENO) == 0) return [](double) {};
-  return [text = report::shorten(report::printable(label), 60),
+  return [text = report::shorten(report::printable(label), 60), with_bar,
           due = Clock::now() + std::chrono::milliseconds(500)](double share) mutable {
     if (Clock::now() < due) return;
     due = Clock::now() + std::chrono::milliseconds(100);
-    fputs(fmt::format("\r{} {:3.0f}%\x1b[K", text, share * 100).c_str(), stderr);
+    constexpr size_t kBarWidth = 30;
+    const std::string done(static_cast<size_t>(std::clamp(share, 0.0, 1.0) * kBarWidth), '#');
+    const std::string bar = with_bar ? fmt::format(" [{:{}}]", done, kBarWidth) : "";
+    fputs(fmt::format("\r{}{} {:3.0f}%\x1b[K", text, bar, share * 100).c_str(), stderr);
     progress_is_shown = true;
   };
 }

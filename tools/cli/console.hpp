@@ -40,7 +40,7 @@ void print_warning(std::string_view message);
 void print_notice(std::string_view message);
 
 /// For Capture::on_progress. It shows only on a terminal, and only once the work has taken half a second.
-std::function<void(double)> progress(const std::string& label);
+std::function<void(double)> progress(const std::string& label, bool with_bar = false);
 void clear_progress();
 
 }  // namespace wr::cli

@@ -1,0 +1,116 @@
+#include "compile/glslang.hpp"
+
+#include <glslang/Public/ResourceLimits.h>
+#include <glslang/Public/ShaderLang.h>
+#include <glslang/SPIRV/GlslangToSpv.h>
+#include <array>
+#include <filesystem>
+#include <list>
+
+namespace wr::compile {
+namespace {
+
+namespace fs = std::filesystem;
+
+EShLanguage stage_of(const fs::path& path) {
+  constexpr std::array<std::pair<std::string_view, EShLanguage>, 13> kStages{{{".vert", EShLangVertex},
+                                                                              {".tesc", EShLangTessControl},
+                                                                              {".tese", EShLangTessEvaluation},
+                                                                              {".geom", EShLangGeometry},
+                                                                              {".frag", EShLangFragment},
+                                                                              {".rgen", EShLangRayGen},
+                                                                              {".rint", EShLangIntersect},
+                                                                              {".rahit", EShLangAnyHit},
+                                                                              {".rchit", EShLangClosestHit},
+                                                                              {".rmiss", EShLangMiss},
+                                                                              {".rcall", EShLangCallable},
+                                                                              {".task", EShLangTask},
+                                                                              {".mesh", EShLangMesh}}};
+  for (const auto& [extension, stage] : kStages) {
+    if (path.extension() == extension || path.stem().extension() == extension) return stage;
+  }
+  return EShLangCompute;
+}
+
+/// Looks beside the including file, and then in the -I folders.
+class Includes : public glslang::TShader::Includer {
+ public:
+  Includes(const Options& options, std::vector<std::string>& files) : options_(options), files_(files) {}
+
+  IncludeResult* includeLocal(const char* name, const char* includer, size_t depth) override {
+    return open(fs::path(includer).parent_path() / name, depth);
+  }
+  IncludeResult* includeSystem(const char* name, const char*, size_t depth) override {
+    for (const std::string& folder : options_.include_folders) {
+      if (IncludeResult* found = open(fs::path(folder) / name, depth)) return found;
+    }
+    return nullptr;
+  }
+  void releaseInclude(IncludeResult*) override {}
+
+ private:
+  IncludeResult* open(const fs::path& path, size_t depth) {
+    constexpr size_t kMostDepth = 64;  // A file may include itself.
+    constexpr size_t kMostIncludes = 10'000;
+    if (depth > kMostDepth || files_.size() > kMostIncludes) return nullptr;
+    const std::string& name = files_.emplace_back(path.string());
+    std::optional<std::string> text = read_source(name);
+    if (!text) return nullptr;
+    const std::string& kept = texts_.emplace_back(std::move(*text));
+    return &results_.emplace_back(name, kept.data(), kept.size(), nullptr);
+  }
+
+  const Options& options_;
+  std::vector<std::string>& files_;
+  std::list<std::string> texts_;
+  std::list<IncludeResult> results_;
+};
+
+}  // namespace
+
+Result compile_with_glslang(const std::string& path, const std::string& text, Language language,
+                            const Options& options) {
+  [[maybe_unused]] static const bool started = glslang::InitializeProcess();
+  const bool is_hlsl = language == Language::hlsl;
+  const EShLanguage stage = stage_of(path);
+  // glslc allows #include without asking, and most projects rely on that.
+  std::string preamble = is_hlsl ? "" : "#extension GL_GOOGLE_include_directive : enable\n";
+  for (const Macro& macro : options.macros) preamble += "#define " + macro.name + " " + macro.value + "\n";
+
+  glslang::TShader shader(stage);
+  const char* const source = text.c_str();
+  const char* const name = path.c_str();
+  shader.setStringsWithLengthsAndNames(&source, nullptr, &name, 1);
+  shader.setPreamble(preamble.c_str());
+  if (is_hlsl) shader.setEntryPoint(options.entry_point.c_str());
+  shader.setEnvInput(is_hlsl ? glslang::EShSourceHlsl : glslang::EShSourceGlsl, stage, glslang::EShClientVulkan, 100);
+  shader.setEnvClient(glslang::EShClientVulkan,
+                      options.spirv_minor >= 6 ? glslang::EShTargetVulkan_1_3 : glslang::EShTargetVulkan_1_2);
+  shader.setEnvTarget(glslang::EShTargetSpv,
+                      static_cast<glslang::EShTargetLanguageVersion>(1 << 16 | options.spirv_minor << 8));
+  const auto rules = static_cast<EShMessages>(
+      EShMsgSpvRules | EShMsgVulkanRules | EShMsgDebugInfo |
+      (is_hlsl ? EShMsgReadHlsl | EShMsgHlslOffsets | EShMsgHlslLegalization : 0));
+
+  Result result{.files = {path}};
+  Includes includes(options, result.files);
+  glslang::TProgram program;
+  program.addShader(&shader);
+  const bool parsed = shader.parse(GetDefaultResources(), 450, false, rules, includes);
+  const bool linked = parsed && program.link(rules) && program.mapIO();
+  result.messages = std::string(shader.getInfoLog()) + program.getInfoLog();
+  result.messages.erase(result.messages.find_last_not_of(" \n") + 1);
+  if (!linked) return result;
+
+  glslang::SpvOptions spirv_options;
+  spirv_options.generateDebugInfo = true;
+  spirv_options.disableOptimizer = !is_hlsl;  // HLSL is not legal SPIR-V without it.
+  std::vector<uint32_t> words;
+  spv::SpvBuildLogger log;
+  glslang::GlslangToSpv(*program.getIntermediate(stage), words, &log, &spirv_options);
+  result.messages += log.getAllMessages();
+  result.spirv.assign(reinterpret_cast<const char*>(words.data()), words.size() * sizeof(uint32_t));
+  return result;
+}
+
+}  // namespace wr::compile

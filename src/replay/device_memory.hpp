@@ -1,0 +1,52 @@
+#pragma once
+
+// A kernel's buffers and images on a device, with a copy of their first contents to restore them from.
+
+#include <span>
+
+#include "replay/device.hpp"
+#include "replay/kernel.hpp"
+
+namespace wr::replay {
+
+class DeviceMemory {
+ public:
+  /// Uploads the inputs. Throws Error if the device can't hold or bind one of them.
+  DeviceMemory(const Device& device, const Kernel& kernel);
+
+  void restore(VkCommandBuffer commands, std::span<const uint32_t> regions) const;
+  /// Inverts every bit of the kernel's write-only ranges. Their regions must have been restored.
+  void invert_write_only(VkCommandBuffer commands) const;
+  void read_back(VkCommandBuffer commands, std::span<const uint32_t> regions) const;
+  /// Of a region that has been read back, with the program's addresses in place of this device's.
+  void copy_out(uint32_t region, char* to) const;
+  /// Changes each of the program's addresses, at every `step` bytes from `first`, to this device's.
+  void relocate(std::span<char> bytes, size_t first, size_t step) const;
+
+  VkDescriptorBufferInfo range_of(const trace::ExtractDescriptor& descriptor) const;
+  VkImage image(uint32_t index) const { return images_[index]; }
+
+ private:
+  struct Region {
+    DeviceBuffer buffer;
+    uint64_t lead = 0;    ///< Bytes before it in that buffer, which give it the alignment that it had.
+    uint64_t staged = 0;  ///< Where it lies in the two buffers that hold all regions.
+  };
+
+  void make_buffer(uint32_t index);
+  VkImage make_image(uint32_t index) const;
+  void upload();
+  void stage(uint32_t region) const;
+  void copy(VkCommandBuffer commands, uint32_t region, VkBuffer other, bool to_region) const;
+
+  const Device& device_;
+  const Kernel& kernel_;
+  const trace::Extract& extract_ = kernel_.extract;
+  std::vector<Region> regions_;
+  std::vector<VkImage> images_;
+  std::vector<trace::ExtractAddress> new_addresses_;  // In the order of the extract's.
+  DeviceBuffer host_;
+  DeviceBuffer first_contents_;
+};
+
+}  // namespace wr::replay

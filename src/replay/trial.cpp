@@ -1,0 +1,218 @@
+#include "replay/trial.hpp"
+
+#include <fmt/core.h>
+#include <algorithm>
+#include <chrono>
+
+namespace wr::replay {
+namespace {
+
+using analysis::Outcome;
+using analysis::OutputCheck;
+using analysis::OutputMatch;
+using analysis::VariantStatus;
+
+/// A race shows in few runs only by luck, so a variant is checked again after it has been timed.
+constexpr int kCheckedRuns = 3;
+
+double middle_of(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values[values.size() / 2];
+}
+
+void keep_worse(OutputCheck& worst, OutputCheck other) {
+  other.varies = worst.varies;
+  if (other.match > worst.match) worst = std::move(other);
+}
+
+void set_output(Outcome& outcome, OutputCheck output) {
+  if (output.match == OutputMatch::differs) outcome.status = VariantStatus::wrong_output;
+  outcome.output = std::move(output);
+}
+
+}  // namespace
+
+double seconds_now() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+Outcome describe_launch(const Launch& launch) {
+  return {.groups = launch.groups,
+          .local_size = launch.local_size,
+          .constants = launch.program().declarations.specialization()};
+}
+
+void set_failure(Outcome& outcome, const LaunchFailure& failure) {
+  outcome.status = failure.status;
+  outcome.message = failure.what();
+  outcome.output.reset();
+}
+
+Trial::Trial(const Kernel& kernel, const TrialOptions& options)
+    : original(describe_launch(kernel.original)),
+      conditions{.flushed = options.flushed, .by_clock = true, .tolerance = options.tolerance},
+      kernel_(kernel),
+      process_(kernel, options.executor) {
+  constexpr double kLeastTimeoutSeconds = 20;
+  constexpr double kTimeoutFactor = 20;
+  const double started = seconds_now();
+  if (options.timeout_seconds) process_.timeout_seconds = *options.timeout_seconds;
+  try {
+    load(kOriginal, kernel.original, original);
+    check_original();
+  } catch (const LaunchFailure& failure) {
+    if (failure.status == VariantStatus::invalid)
+      throw Error(fmt::format("{} can't run here: {}", kernel.facts.name, failure.what()));
+    set_failure(original, failure);
+  }
+  conditions.device = process_.device;
+  conditions.warnings.insert(conditions.warnings.end(), process_.warnings.begin(), process_.warnings.end());
+  if (options.executor.timing == Timing::clock && !conditions.by_clock)
+    throw Error("--timing clock can't be used, since " + conditions.why_no_clock);
+  process_.timeout_seconds =
+      options.timeout_seconds.value_or(std::max(kLeastTimeoutSeconds, kTimeoutFactor * (seconds_now() - started)));
+}
+
+void Trial::load(uint32_t id, const Launch& launch, Outcome& outcome) {
+  Loaded loaded = process_.load(id, launch);
+  outcome.statistics = std::move(loaded.statistics);
+  if (id != kOriginal || loaded.why_no_clock.empty()) return;
+  conditions.by_clock = false;
+  conditions.why_no_clock = std::move(loaded.why_no_clock);
+}
+
+Trial::Snapshot Trial::snapshot() const {
+  const std::vector<std::string_view> regions = process_.outputs();
+  Snapshot copy(regions.size());
+  for (const analysis::OutputView& view : kernel_.outputs) {
+    if (copy[view.region].empty()) copy[view.region] = regions[view.region];
+  }
+  return copy;
+}
+
+OutputCheck Trial::compare(std::span<const analysis::OutputView> views, const Snapshot& expected) const {
+  const std::vector<std::string_view> wanted(expected.begin(), expected.end());
+  return analysis::compare_outputs(views, wanted, process_.outputs(), conditions.tolerance);
+}
+
+void Trial::check_original() {
+  std::vector<std::string_view> expected;
+  expected.reserve(kernel_.before.size());
+  for (size_t region = 0; region < kernel_.before.size(); ++region) expected.push_back(kernel_.expected_bytes(region));
+  OutputCheck worst;
+  for (int run = 0; run < kCheckedRuns; ++run) {
+    process_.run(kOriginal, false);
+    if (run == 0) reference_ = snapshot();
+    OutputCheck against_itself = compare(kernel_.outputs, reference_);
+    const bool varies = against_itself.match != OutputMatch::exact;
+    worst.varies |= varies;
+    if (run == 0 || varies)
+      keep_worse(worst,
+                 analysis::compare_outputs(kernel_.expected, expected, process_.outputs(), conditions.tolerance));
+    keep_worse(worst, std::move(against_itself));
+  }
+  original.has_expected_output = !kernel_.expected.empty() || kernel_.facts.work;
+  set_output(original, std::move(worst));
+
+  const auto has_changed = [this](const analysis::OutputView& view) {
+    return reference_[view.region] != kernel_.before[view.region];
+  };
+  if (kernel_.facts.work && kernel_.write_only.empty() && std::ranges::none_of(kernel_.outputs, has_changed)) {
+    conditions.warnings.emplace_back(
+        "the dispatch changes nothing, so a variant that does nothing would pass: extract another one with PATTERN#N");
+  }
+}
+
+Outcome Trial::check(uint32_t id, const Launch& launch) {
+  Outcome outcome = describe_launch(launch);
+  // A program often computes the same output in every frame, and then a variant that stores nothing leaves it right.
+  if (!kernel_.write_only.empty() && inverted_reference_.empty()) {
+    process_.run(kOriginal, true);
+    inverted_reference_ = snapshot();
+  }
+  try {
+    load(id, launch, outcome);
+    OutputCheck worst;
+    if (!inverted_reference_.empty()) process_.run(id, true);
+    OutputCheck inverted = inverted_reference_.empty() ? OutputCheck{} : compare(kernel_.outputs, inverted_reference_);
+    inverted.with_inverted_outputs = true;
+    Snapshot first;
+    for (int run = 0; run < kCheckedRuns - 1; ++run) {
+      process_.run(id, false);
+      if (run == 0) first = snapshot();
+      const bool varies = compare(kernel_.outputs, first).match != OutputMatch::exact;
+      worst.varies |= varies;
+      if (run == 0 || varies) keep_worse(worst, compare(kernel_.outputs, reference_));
+    }
+    keep_worse(worst, std::move(inverted));
+    set_output(outcome, std::move(worst));
+  } catch (const LaunchFailure& failure) {
+    set_failure(outcome, failure);
+  }
+  return outcome;
+}
+
+/// A short kernel runs several times, of which the first only wakes the device up.
+RunTimes Trial::time_one(uint32_t id, bool flushed) {
+  constexpr double kRoundNs = 2e6;
+  const double most_runs = flushed ? 3 : 12;
+  const double last = last_interval_ns_.try_emplace(id, kRoundNs).first->second;
+  const auto runs = static_cast<uint32_t>(std::clamp(kRoundNs / (last + 1), 1.0, most_runs));
+  RunTimes times = process_.time(id, runs, flushed);
+  last_interval_ns_[id] = middle_of(times.intervals);
+  for (std::vector<double>* values : {&times.intervals, &times.spans}) {
+    if (values->size() > 1) values->erase(values->begin());
+  }
+  return times;
+}
+
+/// A GPU raises its clocks only once it has been busy for a while.
+void Trial::warm_up() {
+  constexpr double kWarmUpSeconds = 0.2;
+  const double until = seconds_now() + (conditions.device.type == VK_PHYSICAL_DEVICE_TYPE_CPU ? 0 : kWarmUpSeconds);
+  time_one(kOriginal, false);
+  while (seconds_now() < until) time_one(kOriginal, false);
+}
+
+analysis::Round Trial::time(uint32_t id, bool flushed) {
+  if (!std::exchange(is_warm_, true)) warm_up();
+  const bool variant_first = id != kOriginal && (variant_goes_first_ = !variant_goes_first_);
+  RunTimes variant = variant_first ? time_one(id, flushed) : RunTimes{{0}, {0}};
+  const RunTimes first = time_one(kOriginal, flushed);
+  if (id != kOriginal && !variant_first) variant = time_one(id, flushed);
+  if (conditions.by_clock && (first.spans.empty() || variant.spans.empty())) {
+    conditions.by_clock = false;
+    conditions.why_no_clock = "a launch could not time itself";
+  }
+  const auto side = conditions.by_clock ? &RunTimes::spans : &RunTimes::intervals;
+  return {middle_of(first.*side), middle_of(variant.*side)};
+}
+
+analysis::InvocationTrace Trial::trace(const Launch& launch, const shader::Extent& invocation, size_t most_steps) {
+  constexpr uint32_t kTraced = UINT32_MAX;
+  constexpr size_t kEventsPerStep = 64;
+  constexpr size_t kMostEvents = size_t{1} << 21;
+  for (size_t axis = 0; axis < invocation.size(); ++axis) {
+    const uint64_t first = uint64_t{kernel_.extract.base[axis]} * launch.local_size[axis];
+    const uint64_t count = uint64_t{launch.groups[axis]} * launch.local_size[axis];
+    if (invocation[axis] >= first && invocation[axis] - first < count) continue;
+    throw Error(fmt::format("--trace-invocation: along {} the launch has {} invocations, which count from {}",
+                            "xyz"[axis], count, first));
+  }
+  const auto events =
+      static_cast<uint32_t>(std::min(std::min(most_steps + 1, kMostEvents) * kEventsPerStep, kMostEvents));
+  const auto traced =
+      spirv::add_trace(shader::words_of(launch.spirv), launch.stage.entry_point, {invocation, launch.free_set, events});
+  if (const auto* refusal = std::get_if<spirv::Refusal>(&traced))
+    throw Error("--trace-invocation can't rewrite the shader, since " + std::string(describe(*refusal)));
+  const auto& [words, sites] = std::get<spirv::TracedModule>(traced);
+  Launch changed = launch;
+  changed.spirv.assign(reinterpret_cast<const char*>(words.data()), words.size() * sizeof(uint32_t));
+  process_.load(kTraced, changed, (events + 1) * spirv::kTraceEventWords * sizeof(uint32_t));
+  analysis::InvocationTrace result =
+      analysis::read_invocation_trace(launch.program(), sites, process_.run(kTraced, false), most_steps);
+  result.invocation = invocation;
+  return result;
+}
+
+}  // namespace wr::replay

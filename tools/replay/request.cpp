@@ -1,0 +1,183 @@
+#include "replay/request.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+#include <chrono>
+#include <cmath>
+#include <filesystem>
+#include <thread>
+
+#include "cli/console.hpp"
+#include "replay/array_file.hpp"
+#include "replay/diagnosis.hpp"
+#include "report/replay.hpp"
+#include "report/text.hpp"
+
+namespace wr::replay {
+namespace {
+
+namespace fs = std::filesystem;
+using analysis::ReplayResult;
+using analysis::Round;
+using analysis::VariantStatus;
+
+constexpr uint32_t kVariant = 1;
+constexpr size_t kLeastRounds = 3;
+
+compile::Result compile_and_note(const std::string& path, const compile::Options& options, std::vector<std::string>& files) {
+  files.push_back(path);
+  compile::Result result = compile_shader(path, options);
+  files.insert(files.end(), result.files.begin(), result.files.end());
+  return result;
+}
+
+Kernel build_kernel(const Request& request, std::vector<std::string>& files) {
+  if (!request.is_new) return std::move(request.kernels_of(request.file, true).front());
+  for (const auto* inputs : {&request.inputs.buffers, &request.inputs.images, &request.inputs.expected}) {
+    for (const analysis::Setting& input : *inputs) files.push_back(input.value);
+  }
+  const compile::Result compiled = compile_and_note(request.file, request.changes.compile, files);
+  if (compiled.spirv.empty()) {
+    for (const std::string& line : report::printable_lines(compiled.messages)) cli::print_notice(line);
+    throw Error(request.file + " does not compile");
+  }
+  return make_kernel(request.file, compiled, request.inputs, request.changes);
+}
+
+std::vector<Round> take_rounds(Trial& trial, uint32_t id, bool flushed, uint64_t runs, double max_seconds) {
+  std::vector<Round> rounds;
+  const double until = seconds_now() + max_seconds;
+  const auto progress = cli::progress("Timing");
+  while (rounds.size() < runs && (rounds.size() < kLeastRounds || seconds_now() < until)) {
+    const bool by_clock = trial.conditions.by_clock;
+    const Round round = trial.time(id, flushed);
+    if (trial.conditions.by_clock != by_clock) rounds.clear();
+    rounds.push_back(round);
+    progress(static_cast<double>(rounds.size()) / static_cast<double>(runs));
+  }
+  cli::clear_progress();
+  return rounds;
+}
+
+void time_and_recheck(const Request& request, const Subject& subject, Trial& trial, ReplayResult& result) {
+  const bool flushed = request.trial.flushed;
+  if (subject.variant && result.variant && result.variant->ran()) {
+    try {
+      result.rounds = take_rounds(trial, kVariant, flushed, request.runs, request.max_seconds);
+      if (result.variant->status == VariantStatus::ok) result.variant = trial.check(kVariant, *subject.variant);
+    } catch (const LaunchFailure& failure) {
+      set_failure(*result.variant, failure);
+    }
+  }
+  if (result.rounds.empty()) {
+    result.rounds = take_rounds(trial, Trial::kOriginal, flushed, result.variant ? kLeastRounds : request.runs,
+                                request.max_seconds);
+  }
+  const analysis::KernelFacts& facts = subject.kernel.facts;
+  const auto* program_ns = std::get_if<int64_t>(&facts.time.median_ns);
+  if (program_ns == nullptr || !facts.device || facts.device->name != trial.conditions.device.name) return;
+  const double ratio = analysis::median_of(result.rounds, &Round::original_ns) / static_cast<double>(*program_ns);
+  // The other state of the caches can only explain a time that is too short if they are warm, or too long if not.
+  if (std::abs(ratio - 1) <= analysis::kAgreement || (ratio < 1) == flushed) return;
+  result.other_cache_ns = analysis::median_of(take_rounds(trial, Trial::kOriginal, !flushed, kLeastRounds, 0), &Round::original_ns);
+}
+
+std::vector<std::string> save_outputs(const Request& request, const Kernel& kernel, const Trial& trial) {
+  std::error_code error;
+  if (fs::create_directories(request.save, error); error)
+    throw Error(fmt::format("cannot make the folder {}: {}", request.save, error.message()));
+  std::vector<std::string> saved;
+  for (const analysis::OutputView& view : kernel.outputs) {
+    if (!view.written) continue;
+    const OutputFile file = file_of(kernel, view, trial.outputs()[view.region]);
+    cli::write_file(saved.emplace_back(fs::path(request.save) / file.name), request.force, [&file](const report::Sink& sink) {
+      sink(file.head);
+      sink(file.data);
+    });
+  }
+  return saved;
+}
+
+int status_of(const ReplayResult& result) {
+  int status = 0;
+  for (const analysis::Outcome* outcome : {&result.original, result.variant ? &*result.variant : nullptr}) {
+    if (outcome == nullptr || outcome->status == VariantStatus::ok) continue;
+    status = std::max(status, outcome->ran() ? 1 : 2);
+    if (outcome->ran()) continue;
+    cli::print_error(fmt::format("the {} did not run: {}", outcome == &result.original ? "kernel" : "variant",
+                                 outcome->message.substr(0, outcome->message.find('\n'))));
+  }
+  return status;
+}
+
+/// Editors save by renaming as often as by writing, so the paths are asked, and not the files that they once led to.
+std::vector<std::pair<fs::file_time_type, uintmax_t>> versions_of(const std::vector<std::string>& files) {
+  std::vector<std::pair<fs::file_time_type, uintmax_t>> versions;
+  versions.reserve(files.size());
+  std::error_code absent;
+  for (const std::string& file : files) versions.emplace_back(fs::last_write_time(file, absent), fs::file_size(file, absent));
+  return versions;
+}
+
+}  // namespace
+
+Subject build_subject(const Request& request, std::vector<std::string>& files) {
+  Subject subject{build_kernel(request, files)};
+  // With --new, all but another shader describes the kernel itself.
+  if (request.is_new ? !request.changes.shader : !request.changes.any()) return subject;
+  std::optional<compile::Result> compiled;
+  if (request.changes.shader)
+    compiled = compile_and_note(*request.changes.shader, options_for(subject.kernel.original, request.changes.compile), files);
+  try {
+    subject.variant = make_variant(subject.kernel, request.changes, compiled ? &*compiled : nullptr);
+  } catch (const LaunchFailure& failure) {
+    set_failure(subject.rejected.emplace(), failure);
+  }
+  return subject;
+}
+
+int replay_once(const Request& request, std::vector<std::string>& files) {
+  const Subject subject = build_subject(request, files);
+  Trial trial(subject.kernel, request.trial);
+  ReplayResult result{.kernel = subject.kernel.facts, .original = trial.original, .variant = subject.rejected};
+  if (trial.original.ran()) {
+    if (subject.variant) result.variant = trial.check(kVariant, *subject.variant);
+    const auto has_run = [&result] { return !result.variant || result.variant->ran(); };
+    if (!request.save.empty() && has_run()) result.saved = save_outputs(request, subject.kernel, trial);
+    time_and_recheck(request, subject, trial, result);
+    if (request.invocation && has_run()) {
+      result.trace =
+          trial.trace(subject.variant ? *subject.variant : subject.kernel.original, *request.invocation, request.trace_limit);
+    }
+  }
+  result.conditions = trial.conditions;
+  const Diagnosis diagnosis(request, result, trial.timeout_seconds());
+  cli::print(report::replay_report(result, diagnosis.found), request.format);
+  return status_of(result);
+}
+
+void watch(Request request) {
+  constexpr auto kPause = std::chrono::milliseconds(100);
+  for (std::vector<std::string> files{request.file, request.changes.shader.value_or("")};;) {
+    // A file that is saved during a run must start another.
+    const std::vector<std::string> earlier = std::exchange(files, {});
+    const auto before = versions_of(earlier);
+    try {
+      replay_once(request, files);
+      request.force = true;  // What --save wrote is this run's own.
+    } catch (const Error& error) {
+      cli::print_error(error.what());
+      if (files.empty()) throw;
+    }
+    auto seen = versions_of(files);
+    cli::print_notice("watching for changes; Ctrl-C ends it");
+    while (versions_of(earlier) == before && versions_of(files) == seen) std::this_thread::sleep_for(kPause);
+    // It waits until the editor has finished writing.
+    do {
+      seen = versions_of(files);
+      std::this_thread::sleep_for(kPause);
+    } while (versions_of(files) != seen);
+  }
+}
+
+}  // namespace wr::replay
