@@ -39,7 +39,7 @@ class Walk {
       : capture_(capture), frames_(frames), visitor_(visitor), gaps_(gaps_within(capture, frames)), busy_(capture) {}
 
   void run() {
-    capture_.for_each_block(frames_, [this](const WorkBlock& block) { read(block); });
+    capture_.for_each_block(frames_, [this](const WorkBlock& block) { read(visitor_.prepare(block)); });
     if (open_) close(nullptr, later_frame_exists());
     report_lost_before(FrameRange::kOpen);
   }

@@ -17,6 +17,12 @@ namespace wr::report {
 Report summary_report(const trace::Capture& capture);
 Report frames_report(const trace::Capture& capture, const analysis::FrameSelection& frames = {});
 Report pipelines_report(const trace::Capture& capture);
+/// Without frames, start-up is kept apart. It lists at most so many stalls.
+Report breakdown_report(const trace::Capture& capture, const std::optional<analysis::FrameSelection>& frames = {},
+                        uint64_t stalls = 10);
+/// With a `top` of 0, the document lists 1,000 allocations and the tables show 10.
+Report memory_report(const trace::Capture& capture, const std::optional<analysis::FrameSelection>& frames = {},
+                     uint64_t top = 0);
 
 struct WorkOptions {
   static constexpr uint64_t kMaxTop = 100'000;
@@ -25,7 +31,7 @@ struct WorkOptions {
   std::vector<std::string> scopes;  ///< These and the pipelines select what any of them matches.
   std::vector<std::string> pipelines;
   std::vector<trace::WorkKind> kinds;  ///< Empty for all.
-  uint64_t top = 0;                    ///< If not 0, only this many timed items, the longest first.
+  uint64_t top = 0;                    ///< If not 0, only this many timed items, by span or else duration.
 };
 Report work_report(const trace::Capture& capture, const WorkOptions& options = {});
 

@@ -261,7 +261,9 @@ void BlockReader::join_times(uint64_t first_part, WorkBlock& block) {
         if (result.part - first_part >= block.parts.size()) continue;
         BlockPart& part = block.parts[result.part - first_part];
         require(part.lost == Unavailable::unfinished, "a submission has two results");
+        require(result.seen_ns <= kMaxHostNs, "a time is past its limit");
         part.lost = result.lost;
+        part.seen_ns = static_cast<int64_t>(result.seen_ns);
         if (result.lost != Unavailable::none) continue;
         const double period = definitions_.devices[definitions_.queues[part.queue].device].timestamp_period;
         place_intervals(part, result.origin_ns, intervals, gaps, period, block);

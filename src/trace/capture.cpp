@@ -180,6 +180,10 @@ void Capture::for_each_block(const FrameRange& frames, const std::function<void(
   if (contents_->progress) contents_->progress(1);
 }
 
+uint64_t Capture::frame_at(uint64_t host_ns, uint64_t captured_frame) const {
+  return division_ ? division_->frame_at_time(host_ns) : captured_frame;
+}
+
 void Capture::for_each_host_span(const FrameRange& frames, const std::function<void(const HostSpan&)>& visit) const {
   ChunkFile& file = contents_->file;
   const FrameRange captured = division_ ? division_->captured_frames(frames) : frames;

@@ -84,6 +84,11 @@ class Capture {
 
   void for_each_host_span(const FrameRange& frames, const std::function<void(const HostSpan&)>& visit) const;
 
+  /// The frame of something that happened on the host at that time, in what the layer counted as `captured_frame`.
+  uint64_t frame_at(uint64_t host_ns, uint64_t captured_frame) const;
+
+  /// Work with the same id has the same state.
+  BlobId state_id(uint64_t work) const;
   /// Transfers and batches have none: `missing` is then `not_applicable`.
   WorkState state(uint64_t work) const;
   /// T is Resource, SetLayout, GraphicsState, Pass or DescriptorNode.

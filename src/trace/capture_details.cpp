@@ -81,10 +81,14 @@ template GraphicsState Capture::blob(BlobId) const;
 template Pass Capture::blob(BlobId) const;
 template DescriptorNode Capture::blob(BlobId) const;
 
-WorkState Capture::state(uint64_t work) const {
+BlobId Capture::state_id(uint64_t work) const {
   const std::vector<size_t> found = contents_->states.overlapping({work, work + 1});
   if (found.empty()) throw missing(*this, "the state of work", work);
-  const BlobId id = contents_->states.get(found.front())[work - contents_->states.all()[found.front()]->keys.first];
+  return contents_->states.get(found.front())[work - contents_->states.all()[found.front()]->keys.first];
+}
+
+WorkState Capture::state(uint64_t work) const {
+  const BlobId id = state_id(work);
   return id == 0 ? WorkState{.missing = Unavailable::not_applicable} : blob<WorkState>(id);
 }
 

@@ -93,7 +93,8 @@ struct FrameEnd {
   Boundary boundary = Boundary::end;
   std::optional<uint64_t> wall_ns;  ///< Missing if the frame begins or ends inside a submission.
   uint64_t host_ns = 0;
-  WR_FIELDS(frame, boundary, wall_ns, host_ns)
+  bool work_finished = false;  ///< The program had seen all of that device's work finished.
+  WR_FIELDS(frame, boundary, wall_ns, host_ns, work_finished)
 };
 
 /// Its tables are its own, so neither the layer nor a reader keeps one that grows with the capture.
@@ -116,7 +117,8 @@ struct PartResult {
   uint32_t interval_bytes = 0;           ///< Its share of each column.
   uint32_t gap_bytes = 0;
   uint32_t span_bytes = 0;  ///< 0 if none of its items has a span.
-  WR_FIELDS(part, lost, origin_ns, interval_bytes, gap_bytes, span_bytes)
+  uint64_t seen_ns = 0;     ///< A host time by which it had finished, some milliseconds late. 0 if unknown.
+  WR_FIELDS(part, lost, origin_ns, interval_bytes, gap_bytes, span_bytes, seen_ns)
 };
 
 /// For each timed item, varints of raw ticks: the idle gap before it, and its interval.

@@ -27,6 +27,7 @@ struct BlockPart : Part {
   /// `unfinished` or `device_lost` if it has no final result; another reason if it ran but its times are gone.
   Unavailable lost = Unavailable::none;
   bool without_clock = false;  ///< The clock was asked for, and its device does not use one.
+  int64_t seen_ns = 0;         ///< As in PartResult.
 
   bool finished() const { return lost != Unavailable::unfinished && lost != Unavailable::device_lost; }
 };

@@ -140,7 +140,8 @@ void Writer::end_frame(const FrameEnd& end) {
   running_totals_.end_frame(end);
 }
 
-void Writer::add_result(uint64_t part, Unavailable lost, uint64_t origin_ns, std::span<const Interval> intervals) {
+void Writer::add_result(uint64_t part, Unavailable lost, uint64_t origin_ns, std::span<const Interval> intervals,
+                        uint64_t seen_ns) {
   const size_t intervals_before = times_.interval_column.size();
   const size_t gaps_before = times_.gap_column.size();
   const size_t spans_before = times_.span_column.size();
@@ -157,7 +158,7 @@ void Writer::add_result(uint64_t part, Unavailable lost, uint64_t origin_ns, std
   times_.results.push_back({part, lost, origin_ns,
                             static_cast<uint32_t>(times_.interval_column.size() - intervals_before),
                             static_cast<uint32_t>(times_.gap_column.size() - gaps_before),
-                            static_cast<uint32_t>(times_.span_column.size() - spans_before)});
+                            static_cast<uint32_t>(times_.span_column.size() - spans_before), seen_ns});
   running_totals_.close_part(part, lost);
 }
 

@@ -53,7 +53,8 @@ class Writer {
   uint64_t add_item(const Site& site, BlobId state);
   void add_unlisted(const WorkCounts& work);
   void end_frame(const FrameEnd& end);
-  void add_result(uint64_t part, Unavailable lost, uint64_t origin_ns, std::span<const Interval> intervals);
+  void add_result(uint64_t part, Unavailable lost, uint64_t origin_ns, std::span<const Interval> intervals,
+                  uint64_t seen_ns = 0);
 
   void add_host_span(const HostSpan& span) { host_spans_.push_back(span); }
   void add_readback(Readback readback);

@@ -36,8 +36,10 @@ std::function<int(const Capture&, const Request&)> printing(report::Report (*mak
 }
 
 Option frames_option(Request& request) {
-  return {"--frames", "RANGE", "Only these frames: N, A..B, A.., ..B or last:N.",
-          [&request](Text text) { request.work.frames = analysis::FrameSelection::parse(text); }};
+  return {"--frames", "RANGE", "Only these frames: N, A..B, A.., ..B or last:N.", [&request](Text text) {
+            request.work.frames = analysis::FrameSelection::parse(text);
+            request.has_frames = true;
+          }};
 }
 
 Option kind_option(Request& request) {
@@ -81,6 +83,40 @@ Command frames(Request& request) {
                     }));
 }
 
+std::optional<analysis::FrameSelection> chosen_frames(const Request& request) {
+  return request.has_frames ? std::optional(request.work.frames) : std::nullopt;
+}
+
+Command breakdown(Request& request) {
+  return on_capture(request, true,
+                    {.name = "breakdown",
+                     .summary = "Where the wall time goes: GPU work, gaps, and an idle GPU by cause",
+                     .description = "Start-up is kept apart from the steady state, unless --frames selects the frames.",
+                     .options = {frames_option(request),
+                                 {"--top", "N", "List the N longest stalls (default 10).", positive(request.work.top)}},
+                     .examples = {{"wr-inspect breakdown run.wrtrace", "See whether the GPU is the problem."},
+                                  {"wr-inspect breakdown run.wrtrace --frames 50", "Explain one slow frame."}}},
+                    printing([](const Capture& capture, const Request& asked) {
+                      return asked.work.top > 0
+                                 ? report::breakdown_report(capture, chosen_frames(asked), asked.work.top)
+                                 : report::breakdown_report(capture, chosen_frames(asked));
+                    }));
+}
+
+Command memory(Request& request) {
+  return on_capture(
+      request, true,
+      {.name = "memory",
+       .summary = "Device memory: each heap's peak, the largest allocations, and what was never freed",
+       .options = {frames_option(request),
+                   {"--top", "N", "List the N largest allocations (default 10 in a table, and else 1,000).",
+                    positive(request.work.top)}},
+       .examples = {{"wr-inspect memory run.wrtrace | jq .peak_bytes", "Read the peak."}}},
+      printing([](const Capture& capture, const Request& asked) {
+        return report::memory_report(capture, chosen_frames(asked), asked.work.top);
+      }));
+}
+
 Command work(Request& request) {
   return on_capture(
       request, true,
@@ -93,7 +129,7 @@ Command work(Request& request) {
                     &request.work.scopes},
                    {"--pipeline", "PATTERN", "Only work of a pipeline, by name or id.", &request.work.pipelines},
                    kind_option(request),
-                   {"--top", "N", "Only the N longest, the longest first.", positive(request.work.top)}},
+                   {"--top", "N", "Only the N longest, by span where there is one.", positive(request.work.top)}},
        .examples = {{"wr-inspect work run.wrtrace --top 10", "Find the slowest work."},
                     {"wr-inspect work run.wrtrace --scope blur --format csv", "Export one scope's work."}}},
       printing([](const Capture& capture, const Request& asked) { return report::work_report(capture, asked.work); }));
@@ -120,7 +156,7 @@ Command detail(Request& request) {
 Command pipelines(Request& request) {
   return on_capture(request, true,
                     {.name = "pipelines",
-                     .summary = "The pipelines, with their shaders and the driver's statistics",
+                     .summary = "The pipelines, with their shaders, compile times and the driver's statistics",
                      .examples = {{"wr-inspect pipelines run.wrtrace | jq -r '.pipelines[].name'", "List the names."}}},
                     printing([](const Capture& capture, const Request&) { return report::pipelines_report(capture); }));
 }
@@ -196,7 +232,7 @@ Command timeline(Request& request) {
   return on_capture(
       request, false,
       {.name = "timeline",
-       .summary = "A trace that Perfetto opens, with queues, scopes, frames and host calls",
+       .summary = "A trace that Perfetto opens, with queues, scopes, frames, host calls, stalls and memory",
        .options = {frames_option(request),
                    {"-o,--output", "OUT", "The file to write, in place of standard output.", &request.output},
                    cli::force_option(request.force)},
@@ -207,8 +243,8 @@ Command timeline(Request& request) {
 }  // namespace
 
 std::vector<Command> commands(Request& request) {
-  return {summary(request), frames(request),   work(request), detail(request),  pipelines(request),
-          shader(request),  messages(request), dump(request), timeline(request)};
+  return {summary(request),   breakdown(request), memory(request),   frames(request), work(request),    detail(request),
+          pipelines(request), shader(request),    messages(request), dump(request),   timeline(request)};
 }
 
 }  // namespace wr::inspect

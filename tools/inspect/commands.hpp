@@ -19,6 +19,7 @@ struct Request {
   std::optional<std::string> output;
   bool force = false;
   report::WorkOptions work;  ///< Its frames serve every command.
+  bool has_frames = false;
   uint64_t id = 0;
   uint64_t elements = 0;
   std::string shader;

@@ -72,7 +72,6 @@ int64_t parse_time(Text text) {
 }
 
 void add_selection_options(std::vector<cli::Option>& options, analysis::Selection& selection) {
-  using analysis::GroupBy;
   const auto selector = [&selection](trace::SelectorKind kind) {
     return [&selection, kind](Text pattern) {
       if (pattern.empty()) throw Error("the pattern is empty: give a name, or a glob such as 'blur*'");
@@ -83,11 +82,10 @@ void add_selection_options(std::vector<cli::Option>& options, analysis::Selectio
       options.end(),
       {{"--frames", "RANGE", "Use only these frames: N, A..B, A.., ..B or last:N.",
         [&](Text text) { selection.frames = analysis::FrameSelection::parse(text); }},
-       {"--by",
-        "KIND",
-        "A row for each pipeline (the default) or scope. --scope and --pipeline then only filter.",
-        [&](Text text) { selection.by = text == "scope" ? GroupBy::scope : GroupBy::pipeline; },
-        {"pipeline", "scope"}},
+       {"--by", "KIND",
+        "A row for each pipeline (the default), scope, or shape: a pipeline at one launch size. shape:MEMBER,... also "
+        "splits by push constants, by name or as @OFFSET. --scope and --pipeline then only filter.",
+        [&](Text text) { selection.set_by(text); }},
        repeatable("--scope", "PATTERN", "A row for the work inside matching scopes.",
                   selector(trace::SelectorKind::scope)),
        repeatable("--pipeline", "PATTERN", "A row for the matching pipelines, by name or id.",

@@ -22,7 +22,7 @@ std::string codes_of(const Group& group) {
   const Content content = group.whole_content();
   for (const Launches& launches : content.launches)
     codes.insert(launches.code.empty() ? launches.command : launches.code);
-  std::string text(name_of(group.kind));
+  std::string text = std::string(name_of(group.kind)) + '\n' + group.place.shape;
   for (const std::string_view code : codes) text.append(1, '\n').append(code);
   return text;
 }
@@ -90,7 +90,8 @@ class Pairing {
       if (const auto paired = pair_of_.find(group); paired != pair_of_.end()) {
         before = std::to_string(paired->second);
       } else if (group->unnamed) {
-        places[group] = std::string(name_of(group->kind)) + '\n' + before + '\n' + group->place.scope;
+        places[group] =
+            std::string(name_of(group->kind)) + '\n' + before + '\n' + group->place.shape + '\n' + group->place.scope;
       }
     }
   }

@@ -62,6 +62,7 @@ Grouping::Grouping(const Selection& selection)
 
 void Grouping::begin_run(const trace::Capture& capture) {
   capture_ = &capture;
+  if (!selection_.shape_members.empty()) splitter_.emplace(capture, selection_.shape_members);
   code_by_id_.clear();
   pipelines_.assign(capture.pipelines().size(), std::nullopt);
   names_.clear();
@@ -72,6 +73,7 @@ void Grouping::begin_run(const trace::Capture& capture) {
 }
 
 void Grouping::end_run() {
+  if (splitter_) splitter_->require_members();
   for (size_t i = 0; i < matched_.size(); ++i) {
     const NamedSelection& named = selection_.named[i];
     const Matched& matched = matched_[i];
@@ -248,10 +250,19 @@ void Grouping::note_match(const Match& match, const std::string& name, const std
   if (matched.id != id) matched.id.clear();
 }
 
+std::string Grouping::shape_of(const Site& site) const {
+  if (selection_.by != GroupBy::shape) return {};
+  const std::string launch = launch_shape(site);
+  if (!splitter_ || splitter_->constants_of(site).empty()) return launch;
+  return launch + (launch.empty() ? "" : " ") + splitter_->constants_of(site);
+}
+
 Membership Grouping::by_pipeline(const Site& site) {
   if (site.pipeline == kNone) return {{kTotal, command_group(site)}};
   PipelineInfo& info = pipeline_info(site.pipeline);
-  if (!info.membership.rows.empty()) return info.membership;
+  if (!info.membership.rows.empty() && selection_.by != GroupBy::shape) return info.membership;
+  const std::string shape = shape_of(site);
+  const std::string name = shape.empty() ? info.name : info.name + ' ' + shape;
 
   const auto describe = [&](const std::pair<GroupIndex, bool>& interned) {
     Group& group = entries_[interned.first].group;
@@ -259,15 +270,16 @@ Membership Grouping::by_pipeline(const Site& site) {
       group.id = info.id;
       group.unnamed = info.unnamed;
       group.place = place_of(site, interned.first);
+      group.place.shape = shape;
     } else if (group.id != info.id) {
       group.id = info.name;
     }
     return interned.first;
   };
-  const GroupIndex row = describe(intern(GroupKind::pipeline, info.name, "name " + info.name));
+  const GroupIndex row = describe(intern(GroupKind::pipeline, name, "name " + info.name + '\0' + shape));
   if (pipelines_named_[info.name] == 1) return info.membership = {{kTotal, row}};
-  const std::string key = "code " + code_of(site.pipeline).key + info.name;
-  const GroupIndex variant = describe(intern(GroupKind::pipeline, info.name, key));
+  const std::string key = "code " + code_of(site.pipeline).key + info.name + '\0' + shape;
+  const GroupIndex variant = describe(intern(GroupKind::pipeline, name, key));
   entries_[variant].host = row;
   entries_[variant].is_variant = true;
   return info.membership = {{kTotal, row}, variant};
@@ -302,9 +314,14 @@ GroupIndex Grouping::scope_group(uint32_t scope, uint32_t parent) {
 }
 
 GroupIndex Grouping::command_group(const Site& site) {
-  const std::string name = work_name(site);
+  const std::string shape = shape_of(site);
+  const std::string name = shape.empty() ? work_name(site) : work_name(site) + ' ' + shape;
   const auto [index, fresh] = intern(site.pipeline == kNone ? GroupKind::command : GroupKind::pipeline, name, name);
-  if (fresh) entries_[index].group.place = place_of(site, index);
+  if (!fresh) return index;
+  Group& group = entries_[index].group;
+  group.place = place_of(site, index);
+  group.place.shape = shape;
+  if (!shape.empty()) group.bytes_per_call = site.bytes;
   return index;
 }
 

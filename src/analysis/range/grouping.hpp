@@ -14,6 +14,7 @@
 
 #include "analysis/nearest.hpp"
 #include "analysis/range/range.hpp"
+#include "analysis/range/shapes.hpp"
 #include "trace/scope_paths.hpp"
 
 namespace wr::analysis {
@@ -43,6 +44,9 @@ class Grouping {
   void begin_run(const trace::Capture& capture);
   /// Throws Error if a selector matched nothing in the run.
   void end_run();
+  /// For `shape:MEMBER`, a copy whose sites also differ in those push constants. Otherwise the block itself.
+  const trace::WorkBlock& prepare(const trace::WorkBlock& block) { return splitter_ ? splitter_->split(block) : block; }
+  /// Takes what `prepare` gave.
   void begin_block(const trace::WorkBlock& block);
 
   bool selects_all() const { return selection_.named.empty(); }
@@ -97,6 +101,7 @@ class Grouping {
   std::optional<Match> select(const trace::Site& site);
   void note_match(const Match& match, const std::string& name, const std::string& id);
   Membership by_pipeline(const trace::Site& site);
+  std::string shape_of(const trace::Site& site) const;
   Membership by_scope(const trace::Site& site, uint32_t outermost);
   /// `parent` is the scope of the row above it, or kNone.
   GroupIndex scope_group(uint32_t scope, uint32_t parent);
@@ -123,6 +128,7 @@ class Grouping {
   std::unordered_map<std::string, size_t> pipelines_named_;
   std::map<trace::SelectorKind, Suggestions> names_;
 
+  std::optional<ShapeSplitter> splitter_;
   const trace::WorkBlock* block_ = nullptr;
   std::vector<std::optional<ScopeInfo>> scopes_;
   std::vector<trace::Scope> renamed_;  ///< A name is filled in with its ScopeInfo.

@@ -14,7 +14,8 @@ namespace {
 class RunReader : public FrameVisitor {
  public:
   RunReader(const trace::Capture& capture, Grouping& grouping, Tallies& tallies, SampledOutWork& sampled_out)
-      : tallies_(tallies),
+      : grouping_(grouping),
+        tallies_(tallies),
         sampled_out_(sampled_out),
         sample_(capture.settings().sample),
         frame_busy_(capture),
@@ -22,6 +23,7 @@ class RunReader : public FrameVisitor {
         router_(grouping, tallies, frame_busy_) {}
 
   bool wants_busy_time() const override { return false; }
+  const trace::WorkBlock& prepare(const trace::WorkBlock& block) override { return grouping_.prepare(block); }
   void begin_block(const trace::WorkBlock& block) override {
     router_.begin_block(block);
     sampled_out_.begin_block(block);
@@ -73,6 +75,7 @@ class RunReader : public FrameVisitor {
     counts.span = {std::min(counts.span.first, frames.first), frames.last};
   }
 
+  Grouping& grouping_;
   Tallies& tallies_;
   SampledOutWork& sampled_out_;
   uint64_t sample_;
@@ -135,7 +138,7 @@ class RangeBuilder::State {
       : points_(std::max<uint64_t>(points, 1)),
         range_{.selection = selection},
         grouping_(selection),
-        tallies_(grouping_, selection.breakdown() == GroupBy::scope),
+        tallies_(grouping_, selection.breakdown()),
         sampled_out_(grouping_) {}
 
   void add_run(const trace::Capture& capture) {

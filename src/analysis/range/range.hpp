@@ -84,6 +84,7 @@ inline std::string_view name_of(GroupKind kind) { return kGroupKindNames[static_
 struct Place {
   std::string scope;
   uint64_t order = 0;
+  std::string shape;  ///< Under --by shape, what follows the pipeline in its name. Only equal shapes pair.
 };
 
 /// A group's work in the frames that --sample left out.
@@ -123,9 +124,13 @@ struct Group {
   std::optional<double> share;
   std::optional<double> median_share;  ///< As `share`, if each of its frames took its median.
   std::optional<int64_t> self_median_ns;
-  std::optional<int64_t> span_median_ns;  ///< Over the frames in which each of its timed dispatches has a span.
-  std::string no_span;                    ///< The reason.
-  uint64_t clocked_calls = 0;             ///< Timed dispatches with a span, and without one.
+  /// Under --by shape: the medians, over frames, of the time for each timed call. The second counts spans.
+  std::optional<int64_t> per_call_median_ns;
+  std::optional<int64_t> per_call_span_ns;
+  std::optional<uint64_t> bytes_per_call;  ///< Of a shape of transfer.
+  std::optional<int64_t> span_median_ns;   ///< Over the frames in which each of its timed dispatches has a span.
+  std::string no_span;                     ///< The reason.
+  uint64_t clocked_calls = 0;              ///< Timed dispatches with a span, and without one.
   uint64_t unclocked_calls = 0;
   std::optional<RunningTime> running;       ///< Only if it has a span.
   std::map<Unavailable, uint64_t> untimed;  ///< Calls.

@@ -57,6 +57,10 @@ void Router::add_sites(std::span<const SiteTally> tallies) {
     if (site.kind == WorkKind::batch || site.in_batch) continue;
     const bool lost = tally.without_time > 0 && was_meant_to_be_timed(site);
     add(route_of(tally.site), tally.calls, tally.ns, tally.without_time < tally.calls, lost);
+    if (tally.without_time > 0) {
+      for (const GroupIndex group : routes_[route_of(tally.site)].owners)
+        tallies_.open(group).calls_without_time += tally.without_time;
+    }
     if (tallies_.with_spans() && site.kind == WorkKind::dispatch) add_spans(routes_[route_of(tally.site)], tally);
   }
 }

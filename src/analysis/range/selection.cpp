@@ -6,6 +6,7 @@
 #include <set>
 
 #include "analysis/range/regex_rule.hpp"
+#include "analysis/range/shapes.hpp"
 #include "analysis/unicode.hpp"
 #include "trace/error.hpp"
 
@@ -29,7 +30,7 @@ std::set<std::string> texts_of(const std::vector<NamedSelection>& named) {
 
 }  // namespace
 
-std::string_view name_of(GroupBy by) { return by == GroupBy::scope ? "scope" : "pipeline"; }
+std::string_view name_of(GroupBy by) { return std::array{"pipeline", "scope", "shape"}[static_cast<size_t>(by)]; }
 
 NamedSelection NamedSelection::parse_group(std::string_view text) {
   const auto refuse = [text] { return Error(fmt::format("'{}' is no group: write NAME=scope:P,pipeline:P", text)); };
@@ -84,10 +85,26 @@ std::function<std::string(std::string_view)> make_renamer(const std::vector<Rena
   };
 }
 
+void Selection::set_by(std::string_view text) {
+  constexpr std::string_view kWithMembers = "shape:";
+  shape_members.clear();
+  for (const GroupBy kind : {GroupBy::pipeline, GroupBy::scope, GroupBy::shape}) {
+    by = kind;
+    if (text == name_of(kind)) return;
+  }
+  if (!text.starts_with(kWithMembers))
+    throw Error(fmt::format("'{}' is not one of pipeline, scope, shape and shape:MEMBER,...", text));
+  shape_members = parse_shape_members(text.substr(kWithMembers.size()));
+}
+
+std::string Selection::by_text() const {
+  return fmt::format("{}{}{}", name_of(*breakdown()), shape_members.empty() ? "" : ":", fmt::join(shape_members, ","));
+}
+
 std::string Selection::conflict_with(const Selection& wanted) const {
   if (wanted.frames && *wanted.frames != frames.value_or(FrameSelection{})) return "--frames";
   if (!wanted.named.empty() && texts_of(wanted.named) != texts_of(named)) return "--scope, --pipeline or --group";
-  if (wanted.by && wanted.by != breakdown()) return "--by";
+  if (wanted.by && (wanted.by != breakdown() || wanted.shape_members != shape_members)) return "--by";
   if (!wanted.renames.empty() && wanted.renames != renames) return "--rename";
   return {};
 }
@@ -95,7 +112,7 @@ std::string Selection::conflict_with(const Selection& wanted) const {
 std::string Selection::text() const {
   std::vector<std::string> words;
   if (frames) words.push_back("--frames " + frames->text());
-  if (breakdown()) words.push_back(fmt::format("--by {}", name_of(*breakdown())));
+  if (breakdown()) words.push_back("--by " + shell_word(by_text()));
   for (const std::string& one : texts_of(named)) words.push_back(one);
   for (const Rename& one : renames) words.push_back(fmt::format("--rename '{}={}'", one.pattern, one.replacement));
   return fmt::format("{}", fmt::join(words, " "));

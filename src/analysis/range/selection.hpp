@@ -12,7 +12,7 @@
 
 namespace wr::analysis {
 
-enum class GroupBy { pipeline, scope };
+enum class GroupBy { pipeline, scope, shape };
 std::string_view name_of(GroupBy by);
 
 /// One `--scope`, `--pipeline` or `--group`: the work that any of its selectors matches.
@@ -44,7 +44,12 @@ struct Selection {
   std::optional<GroupBy> by;
   std::vector<NamedSelection> named;
   std::vector<Rename> renames;
+  std::vector<std::string> shape_members;  ///< The push constants of `--by shape:MEMBER,...`.
 
+  /// Reads what --by takes, and throws Error on anything else.
+  void set_by(std::string_view text);
+  /// As --by takes it. Only if there is a breakdown.
+  std::string by_text() const;
   /// Empty if the rows are the named selections.
   std::optional<GroupBy> breakdown() const { return named.empty() ? by.value_or(GroupBy::pipeline) : by; }
   /// The first option that `wanted` gives and that this selection does not agree with, or else an empty string.

@@ -94,10 +94,13 @@ void Tallies::keep(GroupIndex group, const FrameSum& sum, const SpanSum& spans, 
       kept.runs.push_back(kept.current);
       kept.times.emplace_back(store_);
       if (with_self_time_) kept.self_times.emplace_back(store_);
+      if (with_call_time_) kept.call_times.emplace_back(store_);
       if (with_spans_) kept.running_times.emplace_back(store_);
     }
     kept.times.back().add(frame, sum.ns);
     if (with_self_time_) kept.self_times.back().add(frame, sum.self_ns);
+    if (with_call_time_)
+      kept.call_times.back().add(frame, sum.ns / std::max<int64_t>(sum.calls - sum.calls_without_time, 1));
     if (with_spans_) keep_spans(kept, sum.ns, spans, frame);
     if (in_total) add_time(kept.ns_in_total, sum.ns);
   }
@@ -112,9 +115,13 @@ void Tallies::keep_spans(Tally& kept, int64_t duration_ns, const SpanSum& spans,
   kept.span_calls.unclocked += spans.unclocked;
   if (spans.unclocked > 0) kept.span_calls.why_unclocked = spans.why_unclocked;
   if (spans.unclocked > 0 || spans.clocked == 0) return;
-  if (kept.spans.empty() || kept.spans_run != runs_.size()) kept.spans.emplace_back(store_);
+  if (kept.spans.empty() || kept.spans_run != runs_.size()) {
+    kept.spans.emplace_back(store_);
+    if (with_call_time_) kept.call_spans.emplace_back(store_);
+  }
   kept.spans_run = runs_.size();
   kept.spans.back().add(frame, spans.ns);
+  if (with_call_time_) kept.call_spans.back().add(frame, spans.ns / static_cast<int64_t>(spans.clocked));
 }
 
 void Tallies::drop_frame(bool lost_work) {
@@ -211,6 +218,7 @@ void Tallies::add_span_statistics(const Tally& tally, Group& group) const {
     group.no_span = name_of(group.unclocked_calls > 0 ? tally.span_calls.why_unclocked : why_no_spans_);
   } else {
     group.span_median_ns = Ranked(tally.spans).median();
+    if (with_call_time_) group.per_call_span_ns = Ranked(tally.call_spans).median();
   }
   if (group.clocked_calls == 0 || tally.running_times.size() != tally.times.size()) return;
   Ranked ranked(tally.running_times);
@@ -233,6 +241,7 @@ void Tallies::add_statistics(const Tally& tally, const Range& range, Group& grou
     group.share = static_cast<double>(tally.ns_in_total) / static_cast<double>(range.total.statistics->total_ns);
   }
   if (with_self_time_) group.self_median_ns = Ranked(tally.self_times).median();
+  if (with_call_time_) group.per_call_median_ns = Ranked(tally.call_times).median();
   group.course = course_of(tally.times, range.frames.span.first, range.frames_per_point);
   group.histogram = histogram_of(tally.times, statistics);
   if (tally.times.size() == 1) group.noise = noise_of(tally.times.front(), ranked);

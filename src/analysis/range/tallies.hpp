@@ -25,6 +25,7 @@ struct FrameSum {
   int64_t ns = 0;
   int64_t self_ns = 0;
   uint64_t calls = 0;
+  uint64_t calls_without_time = 0;  ///< Of those that share no interval.
   bool touched = false;
   bool timed = false;
   bool lost = false;
@@ -39,7 +40,8 @@ struct ContentTally {
 
 class Tallies {
  public:
-  explicit Tallies(Grouping& grouping, bool with_self_time) : grouping_(grouping), with_self_time_(with_self_time) {}
+  Tallies(Grouping& grouping, std::optional<GroupBy> by)
+      : grouping_(grouping), with_self_time_(by == GroupBy::scope), with_call_time_(by == GroupBy::shape) {}
 
   FrameSum& open(GroupIndex group) {
     if (group >= open_.size() || !open_[group].touched) touch(group);
@@ -76,6 +78,8 @@ class Tallies {
     std::vector<RunFrames> runs;  ///< One for each of `times`.
     std::vector<Series> times;
     std::vector<Series> self_times;
+    std::vector<Series> call_times;  ///< As `times`.
+    std::vector<Series> call_spans;  ///< As `spans`.
     std::vector<Series> running_times;
     std::vector<Series> spans;  ///< One for each run that has any.
     uint64_t spans_run = 0;
@@ -104,6 +108,7 @@ class Tallies {
 
   Grouping& grouping_;
   bool with_self_time_;
+  bool with_call_time_;
   bool with_spans_ = false;
   Unavailable why_no_spans_ = Unavailable::not_requested;
   SeriesStore store_;

@@ -69,10 +69,10 @@ bool FrameTracker::is_boundary(Boundary cause) {
   }
 }
 
-void FrameTracker::end_frame(Boundary cause) {
+void FrameTracker::end_frame(Boundary cause, bool work_finished) {
   const uint64_t now = events_.now_ns();
   const trace::FrameEnd end{frame_++, cause, frame_start_ns_ ? std::optional(now - *frame_start_ns_) : std::nullopt,
-                            now};
+                            now, work_finished};
   frame_start_ns_ = now;
   frame_has_submissions_ = frame_has_shaders_ = false;
   last_cause_ = cause;
@@ -82,10 +82,10 @@ void FrameTracker::end_frame(Boundary cause) {
   needed || budget_.allows(Need::totals) ? events_.post(end) : lose({end.frame, end.frame}, 0, {});
 }
 
-void FrameTracker::mark(Boundary cause) {
+void FrameTracker::mark(Boundary cause, bool work_finished) {
   if (events_.closed()) return;
   const std::lock_guard lock(mutex_);
-  if (is_boundary(cause)) end_frame(cause);
+  if (is_boundary(cause)) end_frame(cause, work_finished);
 }
 
 void FrameTracker::add_window(uint64_t swapchain, uint64_t replaced) {

@@ -41,7 +41,7 @@ class FrameTracker {
   /// `submission` is null for work that is not to be listed. Returns false if the capture has already been closed.
   bool submit(const SubmittedWork& submitted, std::unique_ptr<Submission> submission);
   /// Something happened that may end a frame.
-  void mark(trace::Boundary cause);
+  void mark(trace::Boundary cause, bool work_finished = false);
 
   void add_window(uint64_t swapchain, uint64_t replaced);
   void remove_window(uint64_t swapchain);
@@ -54,7 +54,7 @@ class FrameTracker {
 
  private:
   bool is_boundary(trace::Boundary cause);
-  void end_frame(trace::Boundary cause);
+  void end_frame(trace::Boundary cause, bool work_finished = false);
   void lose(FrameRange frames, uint64_t submissions, const trace::WorkCounts& work);
 
   const trace::Settings& settings_;

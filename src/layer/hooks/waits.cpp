@@ -15,6 +15,14 @@ bool poll_is_news(Device& device) {
   return device.awaited_at_poll.exchange(awaited) != awaited;
 }
 
+/// With several queues, this also lets the layer see its own fences on the others.
+bool saw_all_finished(Device& device) {
+  if (device.queues_used > 1) return device.completion.all_work_finished();
+  if (!device.capture.window.records_host(device.capture.frames.frame())) return false;
+  return std::ranges::all_of(device.queues.all(),
+                             [](const Queue* queue) { return queue->finished() >= queue->last_work(); });
+}
+
 /// `learn` takes in what a success means, and says what it was about. A wait for work ends a frame.
 template <class Forward, class Learn>
 VkResult observe_wait(Device& device, const char* command, TimedCall call, const Forward& forward, const Learn& learn) {
@@ -26,11 +34,7 @@ VkResult observe_wait(Device& device, const char* command, TimedCall call, const
   }
   guarded(device, [&] {
     const Awaits awaits = learn();
-    if (awaits == Awaits::work) {
-      // This also lets the layer see its own fences on the other queues.
-      if (device.queues_used > 1) device.completion.all_work_finished();
-      device.profiler.frames.mark(trace::Boundary::wait);
-    }
+    if (awaits == Awaits::work) device.profiler.frames.mark(trace::Boundary::wait, saw_all_finished(device));
     call.post(awaits);
   });
   return result;
@@ -49,7 +53,8 @@ VkResult observe_poll(Device& device, const char* command, VkResult result, cons
     const bool timed = capture.window.records_host(capture.frames.frame());
     const uint64_t returned_ns = timed ? capture.events.now_ns() : 0;
     const Awaits awaits = learn();
-    if (awaits == Awaits::work && device.completion.all_work_finished()) capture.frames.mark(trace::Boundary::wait);
+    if (awaits == Awaits::work && device.completion.all_work_finished())
+      capture.frames.mark(trace::Boundary::wait, true);
     if (!timed) return;
     if (awaits == Awaits::display || poll_is_news(device)) {
       note_successful_poll(capture, HostCall::poll, awaits, returned_ns);
@@ -158,7 +163,7 @@ void observe_signal_poll(Device& device, bool succeeded, const HostSignal& signa
     const uint64_t returned_ns = capture.events.now_ns();
     const Completion::Seen seen = device.completion.saw(signal);
     if (seen == Completion::Seen::nothing_new) return;
-    if (seen == Completion::Seen::all_work) capture.frames.mark(trace::Boundary::wait);
+    if (seen == Completion::Seen::all_work) capture.frames.mark(trace::Boundary::wait, true);
     note_successful_poll(capture, HostCall::poll, Awaits::work, returned_ns);
   });
 }

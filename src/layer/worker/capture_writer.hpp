@@ -51,7 +51,7 @@ class CaptureWriter {
   Catalog catalog_{writer_, capture_.matcher, capture_.budget};
   StateWriter states_{writer_.blobs(), catalog_};
   MessageTable messages_{writer_, catalog_, capture_.budget};
-  PendingResults pending_{writer_};
+  PendingResults pending_{writer_, capture_.events};
 
   EventQueue::Taken taken_;
   size_t next_event_ = 0;

@@ -79,14 +79,16 @@ void PendingResults::write(Catalog::Queue& queue, PendingSubmission& submission,
     if (const auto progress = progress_of(submission)) lost_progress_.push_back(*progress);
     if (outcome == Unavailable::unfinished) return;
   }
+  // Rounded up, so that neighbours repeat it and it compresses.
+  const uint64_t seen_ns = events_.now_ns() | ((uint64_t{1} << 20) - 1);
   size_t first = 0;
   for (const PendingSubmission::Part& part : submission.parts) {
     const auto stamps = std::span(submission.intervals).subspan(first, part.intervals_end - first);
     first = part.intervals_end;
     if (outcome == Unavailable::none) {
-      write_part(queue, submission, part.serial, stamps);
+      write_part(queue, submission, part.serial, stamps, seen_ns);
     } else {
-      writer_.add_result(part.serial, outcome, submission.submit_ns, {});
+      writer_.add_result(part.serial, outcome, submission.submit_ns, {}, seen_ns);
     }
   }
   const Unavailable missing = submission.untimed != Unavailable::none ? submission.untimed : outcome;
@@ -94,20 +96,20 @@ void PendingResults::write(Catalog::Queue& queue, PendingSubmission& submission,
 }
 
 void PendingResults::write_part(Catalog::Queue& queue, const PendingSubmission& submission, uint64_t serial,
-                                std::span<const TimedWork> stamps) {
-  if (stamps.empty()) return writer_.add_result(serial, Unavailable::none, submission.submit_ns, {});
+                                std::span<const TimedWork> stamps, uint64_t seen_ns) {
+  if (stamps.empty()) return writer_.add_result(serial, Unavailable::none, submission.submit_ns, {}, seen_ns);
   const Ticks ticks(queue.record.timestamp_valid_bits);
   DeviceClock& clock = queue.device->clock;
   if (!find_intervals(stamps, submission.results->words(), ticks, clock.period_ns(), queue.last_ticks, intervals_))
-    return writer_.add_result(serial, Unavailable::bad_timestamps, submission.submit_ns, {});
+    return writer_.add_result(serial, Unavailable::bad_timestamps, submission.submit_ns, {}, seen_ns);
   for (uint64_t i = 0; i < intervals_.wrapped; ++i)
     writer_.running_totals().count_unclocked(Unavailable::clock_wrapped);
   if (!intervals_.ticks)
     return writer_.add_result(serial, Unavailable::none, std::max(submission.submit_ns, queue.busy_until_ns),
-                              intervals_.list);
+                              intervals_.list, seen_ns);
   queue.last_ticks = intervals_.ticks;
   const uint64_t origin_ns = clock.place(intervals_, ticks, submission.submit_ns, queue.busy_until_ns);
-  writer_.add_result(serial, Unavailable::none, origin_ns, intervals_.list);
+  writer_.add_result(serial, Unavailable::none, origin_ns, intervals_.list, seen_ns);
 }
 
 std::vector<trace::Progress> PendingResults::progress() const {

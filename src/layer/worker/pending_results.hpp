@@ -4,6 +4,7 @@
 
 #include <deque>
 
+#include "layer/events/event_queue.hpp"
 #include "layer/record/recording.hpp"
 #include "layer/worker/catalog.hpp"
 
@@ -36,7 +37,7 @@ struct PendingSubmission {
 
 class PendingResults {
  public:
-  explicit PendingResults(trace::Writer& writer) : writer_(writer) {}
+  PendingResults(trace::Writer& writer, const EventQueue& events) : writer_(writer), events_(events) {}
 
   void add(Catalog::Queue& queue, PendingSubmission submission);
   /// Calls `between` after each submission. Returns whether there was any.
@@ -49,9 +50,10 @@ class PendingResults {
  private:
   void write(Catalog::Queue& queue, PendingSubmission& submission, Unavailable outcome);
   void write_part(Catalog::Queue& queue, const PendingSubmission& submission, uint64_t serial,
-                  std::span<const TimedWork> stamps);
+                  std::span<const TimedWork> stamps, uint64_t seen_ns);
 
   trace::Writer& writer_;
+  const EventQueue& events_;
   std::map<Catalog::Queue*, std::deque<PendingSubmission>> queues_;
   std::vector<trace::Progress> lost_progress_;
   Intervals intervals_;

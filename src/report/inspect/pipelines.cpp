@@ -1,5 +1,7 @@
 #include <bit>
 
+#include "analysis/host/breakdown.hpp"
+#include "analysis/host/compiles.hpp"
 #include "report/inspect.hpp"
 #include "report/inspect/stages.hpp"
 #include "report/instrumentation.hpp"
@@ -54,6 +56,24 @@ Object pipeline_row(const trace::Capture& capture, uint32_t index) {
       .set("driver_statistics", driver_statistics(pipeline));
 }
 
+Object compile_fields(const trace::Capture& capture, uint32_t index, const analysis::PipelineCompiles& compiles) {
+  Object fields =
+      Object()
+          .set("compile_ns", compiles.ns)
+          .set("cache_hit", compiles.cache_hit ? Value(*compiles.cache_hit) : Value(Unavailable::unsupported))
+          .set("created_in_frame", compiles.frame)
+          .set("creations", compiles.count);
+  if (compiles.count > 0) return fields;
+  // Shader objects that draw together were created one by one. A pipeline that is renamed has a row for each name.
+  const trace::Pipeline& pipeline = capture.pipelines()[index];
+  const bool is_combined = pipeline.shader_objects && pipeline.kind == trace::PipelineKind::graphics;
+  const Value why = !capture.program().has_host_records
+                        ? Value(Missing{analysis::kOlderCapture})
+                        : Value(is_combined ? Unavailable::shared_interval : Unavailable::not_applicable);
+  for (const char* key : {"compile_ns", "cache_hit", "created_in_frame", "creations"}) fields.set(key, why);
+  return fields;
+}
+
 Value stage_list(const Value& row) {
   std::vector<std::string> stages;
   row["stages"].for_each([&](const Value& stage) {
@@ -85,8 +105,14 @@ Section statistics_section(const trace::Capture& capture) {
 
 Report pipelines_report(const trace::Capture& capture) {
   const Stream pipelines{[&capture](const Emit& emit) {
-    for (uint32_t index = 0; index < capture.pipelines().size(); ++index) emit(pipeline_row(capture, index));
+    const std::vector<analysis::PipelineCompiles> compiles = analysis::compiles_by_pipeline(capture);
+    for (uint32_t index = 0; index < compiles.size(); ++index)
+      emit(pipeline_row(capture, index).merge(compile_fields(capture, index, compiles[index])));
   }};
+  const auto if_known = [](const char* key) {
+    return [key](const Value& row) { return row[key].is_null() ? Value() : row[key]; };
+  };
+  const auto cached = [](const Value& row) { return row["cache_hit"].is_true() ? "hit" : ""; };
   const std::vector<Column> columns{
       {"name", "name"},
       {.title = "id", .field = "id", .value = [](const Value& row) { return row["id"].text().substr(0, kShortId); }},
@@ -94,7 +120,11 @@ Report pipelines_report(const trace::Capture& capture) {
       {"local size", "local_size", Unit::size},
       {.title = "shaders", .field = "stages", .value = stage_list},
       csv_column("shader_objects"),
-      csv_column("driver_statistics")};
+      csv_column("driver_statistics"),
+      {"compile", "compile_ns", Unit::duration, Shown::everywhere, if_known("compile_ns")},
+      {.title = "cache", .field = "cache_hit", .value = cached},
+      {"in frame", "created_in_frame", Unit::id, Shown::everywhere, if_known("created_in_frame")},
+      csv_column("creations")};
   return {.document = document("pipelines").set("pipelines", pipelines),
           .sections = {{.field = "pipelines", .columns = columns, .if_empty = "The capture has no pipelines."},
                        statistics_section(capture)},

@@ -5,6 +5,7 @@
 #include "analysis/range/range.hpp"
 #include "report/closing.hpp"
 #include "report/inspect.hpp"
+#include "report/inspect/breakdown.hpp"
 #include "report/inspect/messages.hpp"
 #include "report/inspect/unfinished.hpp"
 #include "report/instrumentation.hpp"
@@ -83,6 +84,7 @@ Object losses_of(const trace::Checkpoint& totals) {
       .set("messages", losses.messages)
       .set("objects", losses.objects)
       .set("host_spans", losses.host_spans)
+      .set("allocations", losses.allocations)
       .set("internal_errors", losses.internal_errors)
       .set("failed_submissions", totals.instrumentation.failed_submissions)
       .set("frames", list_of(totals.gaps, [](const FrameRange& gap) { return to_string(gap); }));
@@ -228,7 +230,7 @@ void show_costliest(Report& report, const Capture& capture) {
     if (rows.size() == kCostliestRows) {
       ++unshown;
     } else {
-      rows.emplace_back(group_object(range, *group));
+      rows.emplace_back(group_object(range, *group).set("traits", traits_of_unnamed(range, *group)));
     }
   }
   if (rows.empty()) return;
@@ -243,6 +245,7 @@ void show_costliest(Report& report, const Capture& capture) {
   };
   report.sections.push_back({.title = "GPU time per frame, over " + counted(range.frames.counted(), "frame"),
                              .columns = {{.title = "pipeline or command", .field = "name", .tone = tone},
+                                         traits_column(),
                                          leading_time_column(range),
                                          {.title = "span", .unit = Unit::duration, .value = span},
                                          {"calls", "calls_per_frame", Unit::count},
@@ -270,7 +273,11 @@ Report closing_report(const Capture& capture) {
   Report report = bare_summary(capture);
   report.sections.push_back(overview(capture, report.document));
   try {
-    if (capture.totals().counts.timed > 0) show_costliest(report, capture);
+    if (capture.totals().counts.timed > 0) {
+      show_costliest(report, capture);
+      report.notes.insert(report.notes.begin(),
+                          {describe_bound(capture, analysis::break_down(capture, {}, 0)), Tone::strong});
+    }
   } catch (const Error& error) {
     // What follows matters most when there is no frame to sum up.
     report.notes.push_back({std::string("There are no times per frame: ") + error.what()});

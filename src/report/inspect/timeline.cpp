@@ -1,10 +1,11 @@
 #include <fmt/core.h>
 #include <algorithm>
 #include <map>
-#include <set>
 
+#include "analysis/host/stalls.hpp"
 #include "analysis/overlap_rows.hpp"
 #include "report/inspect.hpp"
+#include "report/inspect/host_tracks.hpp"
 #include "report/inspect/work_rows.hpp"
 #include "report/instrumentation.hpp"
 #include "report/text.hpp"
@@ -22,6 +23,8 @@ constexpr uint64_t kFirstDeviceProcess = 2;
 /// Threads' ids are shared by all processes, so those that we make up lie above any that Linux gives out.
 constexpr uint64_t kFramesThread = uint64_t{1} << 23;
 constexpr uint64_t kFirstQueueThread = kFramesThread + 1;
+constexpr uint64_t kStallsThread = kFramesThread - 1;
+constexpr uint64_t kFirstRecordingThread = uint64_t{1} << 30;
 constexpr size_t kMostNamedMembers = 4;
 
 struct Track {
@@ -74,8 +77,9 @@ class Lane {
     submission_ = part.submission;
 
     Object args;
-    for (const char* key : {"id", "frame", "submission", "command", "groups", "local_size", "invocations", "vertices",
-                            "indices", "instances", "rays", "members", "timed_by", "span_ns", "gap_ns"}) {
+    for (const char* key :
+         {"id", "frame", "submission", "command", "groups", "local_size", "invocations", "vertices", "indices",
+          "instances", "rays", "members", "timed_by", "span_ns", "gap_ns", "bytes", "gbps"}) {
       if (!row[key].is_null()) args.set(key, row[key]);
     }
     if (block.has_span(item)) args.set("duration_ns", row["duration_ns"]);
@@ -148,16 +152,54 @@ class Timeline {
     emit_(naming("thread_name", {kHostProcess, kFramesThread}, "Frames"));
     capture_.for_each_block(frames_, [this](const WorkBlock& block) { write_block(block); });
     for (auto& entry : lanes_) entry.second.finish();
-    std::set<uint32_t> threads;
-    capture_.for_each_host_span(frames_, [&](const trace::HostSpan& span) {
-      const Track track{kHostProcess, span.thread};
-      if (threads.insert(span.thread).second) emit_(naming("thread_name", track, "Thread"));
-      emit_(slice(name_of(span.call), "host", track, static_cast<int64_t>(span.begin_ns),
-                  static_cast<int64_t>(span.duration_ns), Object().set("frame", span.frame)));
-    });
+    write_host_calls();
+    write_stalls();
+    write_memory();
   }
 
  private:
+  void write_host_calls() {
+    std::map<std::pair<uint32_t, uint32_t>, Track> tracks;
+    for_each_host_slice(capture_, frames_, [&](const HostSlice& one) {
+      const trace::HostSpan& call = *one.call;
+      const auto [track, added] =
+          tracks.try_emplace({call.thread, one.row},
+                             Track{kHostProcess, one.row == 0 ? call.thread : kFirstRecordingThread + tracks.size()});
+      if (added) emit_(naming("thread_name", track->second, host_row_name(one)));
+      Object args = Object().set("frame", call.frame);
+      if (call.calls > 1) args.set("calls", call.calls);
+      if (call.bytes > 0) args.set("bytes", call.bytes);
+      if (const uint64_t own = call.layer_before_ns + call.layer_after_ns; own > 0) args.set("wayrender_ns", own);
+      emit_(slice(one.name, call.call == trace::HostCall::compile ? "compile" : "host", track->second,
+                  one.extent.begin_ns, one.extent.end_ns - one.extent.begin_ns, std::move(args)));
+    });
+  }
+
+  void write_stalls() {
+    if (!capture_.program().has_host_records || !analysis::clocks_aligned(capture_)) return;
+    const Track track{kHostProcess, kStallsThread};
+    emit_(naming("thread_name", track, "GPU idle, by cause"));
+    analysis::for_each_idle_slice(capture_, frames_, [&](const analysis::IdleSlice& idle) {
+      emit_(slice(name_of(idle.cause), "stall", track, idle.extent.begin_ns, idle.extent.end_ns - idle.extent.begin_ns,
+                  {}));
+    });
+  }
+
+  void write_memory() {
+    trace::TimeExtent extent{0, INT64_MAX};
+    if (frames_ != FrameRange{}) {
+      const auto times = analysis::time_of_frames(capture_, frames_);
+      if (!times) return;
+      extent = {times->frames.first == 0 ? 0 : times->extent.begin_ns, times->extent.end_ns};
+    }
+    for_each_memory_level(capture_, extent, [&](const std::string& heap, int64_t ns, uint64_t bytes) {
+      emit_(event("C", "Memory in " + heap, {kHostProcess, kFramesThread})
+                .set("cat", "memory")
+                .set("ts", microseconds(ns))
+                .set("args", Object().set("bytes", bytes)));
+    });
+  }
+
   Lane& lane_of(uint32_t index) {
     if (const auto known = lanes_.find(index); known != lanes_.end()) return known->second;
     const trace::Queue& queue = capture_.queues()[index];
@@ -220,11 +262,6 @@ class Timeline {
   std::map<uint32_t, Lane> lanes_;
 };
 
-bool clocks_aligned(const Capture& capture) {
-  return std::all_of(capture.queues().begin(), capture.queues().end(),
-                     [&](const trace::Queue& queue) { return capture.devices()[queue.device].calibrated; });
-}
-
 }  // namespace
 
 Value timeline_document(const Capture& capture, const analysis::FrameSelection& selection) {
@@ -234,14 +271,14 @@ Value timeline_document(const Capture& capture, const analysis::FrameSelection& 
       .set("traceEvents", Stream{[&capture, frames](const Emit& emit) { Timeline(capture, frames, emit).write(); }})
       .merge(document("timeline"))
       .set("otherData", Object()
-                            .set("clocks_aligned", clocks_aligned(capture))
+                            .set("clocks_aligned", analysis::clocks_aligned(capture))
                             .set("instrumentation", describe_instrumentation(instrumentation_of(capture)))
                             .set("warnings", timeline_warnings(capture)));
 }
 
 std::vector<std::string> timeline_warnings(const Capture& capture) {
   std::vector<std::string> warnings = loss_warnings(capture);
-  if (!clocks_aligned(capture)) {
+  if (!analysis::clocks_aligned(capture)) {
     warnings.emplace_back(
         "GPU and host clocks are not aligned, since the device has no calibrated timestamps: durations are true, but "
         "the GPU's work may be shifted against the host's");

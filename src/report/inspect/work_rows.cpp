@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <algorithm>
 
+#include "report/range/range_document.hpp"
 #include "report/text.hpp"
 #include "trace/error.hpp"
 
@@ -110,6 +111,10 @@ const Value& WorkRows::row(const WorkBlock& block, size_t item) {
   const Measured<int64_t> span = block.span(item);
   row.set("span_ns", span).set("span_start_ns", block.has_span(item) ? block.span_start_ns[item] : span);
   row.set("gap_ns", gaps_.before(block, item)).set("timed_by", block.timed_by(item));
+  if (site.bytes) {
+    const int64_t ns = block.duration_ns[item];
+    row.set("gbps", ns == WorkBlock::kNoTime ? Value(block.duration(item)) : gigabytes_per_second(*site.bytes, ns));
+  }
   if (site.in_batch) row.set("batch", batch_of(block, item));
   if (site.indirect) set_launch(row, site, launch_sizes(site.launch, indirect_arguments(capture_, block, item)));
   if (capture_.settings().statistics) row.set("statistics", statistics_of(capture_, block, item));
@@ -141,6 +146,10 @@ Object WorkRows::site_row(const WorkBlock& block, const Site& site) {
     row.set(key, nullptr);
   for (const char* key : {"groups", "local_size", "invocations"}) row.set(key, kNothing);
   if (!site.indirect) set_launch(row, site, std::vector{site.size});
+  if (site.kind == WorkKind::transfer) {
+    const Value why = capture_.program().has_host_records ? Value(Unavailable::untracked) : Missing{"older_capture"};
+    row.set("bytes", site.bytes ? Value(*site.bytes) : why).set("gbps", why);
+  }
   if (site.indirect) row.set("indirect", true);
   if (site.conditional) row.set("conditional", true);
   return row;
@@ -225,6 +234,7 @@ Value work_launch(const Value& row) {
       count("members", "member") + count("vertices", "vertex", "vertices") + count("indices", "index", "indices");
   if (row["instances"].number().value_or(1) != 1) text += ", " + count("instances", "instance");
   if (row["draws"].number().value_or(1) != 1) text += ", " + count("draws", "draw");
+  if (!row["bytes"].is_null()) text = format_cell(row["bytes"], Unit::bytes);
   if (const std::string rays = format_cell(row["rays"], Unit::size); !rays.empty()) text = rays + " rays";
   if (const std::string groups = format_cell(row["groups"], Unit::size); !groups.empty()) {
     text = groups + " of " + format_cell(row["local_size"], Unit::size);

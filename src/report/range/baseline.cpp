@@ -78,7 +78,7 @@ NamedSelection read_named(Node node) {
 
 Selection read_selection(Node node) {
   Selection selection{.frames = FrameSelection::parse(node.text("frames"))};
-  node.if_present("by", [&](Node by) { selection.by = read_choice(by, {GroupBy::pipeline, GroupBy::scope}); });
+  node.if_present("by", [&](Node by) { selection.set_by(by.text()); });
   node.for_each("named", [&](Node item) { selection.named.push_back(read_named(item)); });
   node.for_each("renames", [&](Node item) {
     selection.renames.push_back({item.text("pattern"), item.text("replacement")});
@@ -237,6 +237,7 @@ Group read_group(Node node, const Range& range) {
     group.place = {place.text("scope"), count_of(place, "order")};
     group.unnamed = place.flag("unnamed");
   });
+  node.if_present("shape", [&](Node shape) { group.place.shape = shape.text(); });
   node.if_present("calls_per_frame", [&](Node calls) { group.calls_per_frame = calls.real(); });
   node.with("content", [&](Node content) { group.content = read_content(content, range); });
   node.if_present("sampled_out", [&](Node work) { group.sampled_out = read_sampled_out(work, range); });

@@ -115,6 +115,18 @@ Object sampled_out_object(const analysis::SampledOut& work) {
       .set("content", content_object(work.content));
 }
 
+void add_call_figures(const Group& group, Object& object) {
+  const Missing why{group.no_statistics};
+  object.set("shape", group.place.shape.empty() ? Value(Unavailable::not_applicable) : Value(group.place.shape))
+      .set("per_call_median_ns", group.per_call_median_ns ? Value(*group.per_call_median_ns) : Value(why))
+      .set("per_call_span_ns", group.per_call_span_ns ? Value(*group.per_call_span_ns)
+                                                      : Value(group.statistics ? Missing{group.no_span} : why));
+  if (!group.bytes_per_call) return;
+  object.set("bytes", *group.bytes_per_call)
+      .set("gbps", group.per_call_median_ns ? gigabytes_per_second(*group.bytes_per_call, *group.per_call_median_ns)
+                                            : Value(why));
+}
+
 /// What only a comparison reads.
 void add_evidence(const Range& range, const Group& group, Object& object) {
   if (group.noise) object.set("standard_error", noise_object(*group.noise));
@@ -145,6 +157,11 @@ std::string field_of(Metric metric) { return std::string(name_of(metric)) + "_ns
 double rounded(double value, int decimals) {
   const double scale = std::pow(10, decimals);
   return std::round(value * scale) / scale + 0.0;  // Adding zero turns -0 into 0.
+}
+
+Value gigabytes_per_second(uint64_t bytes, int64_t ns) {
+  if (ns <= 0) return Unavailable::undefined_result;
+  return rounded(static_cast<double>(bytes) / static_cast<double>(ns), 6);
 }
 
 Object figures_of(const Group& group) {
@@ -188,6 +205,7 @@ Object group_object(const Range& range, const Group& group) {
     object.set("parent", group.parent)
         .set("self_median_ns", group.self_median_ns ? Value(*group.self_median_ns) : Value(why));
   }
+  if (range.selection.by == analysis::GroupBy::shape) add_call_figures(group, object);
   if (!group.selection.empty()) object.set("selection", group.selection);
   if (!group.members.empty()) object.set("members", group.members);
   Object untimed;
@@ -213,7 +231,7 @@ Object selection_object(const Range& range) {
   return Object()
       .set("frames", selection.frames.value_or(analysis::FrameSelection{}).text())
       .set("frame_boundary", range.frame_boundary ? Value(to_string(*range.frame_boundary)) : Value())
-      .set("by", selection.breakdown() ? Value(name_of(*selection.breakdown())) : Value())
+      .set("by", selection.breakdown() ? Value(selection.by_text()) : Value())
       .set("named", list_of(selection.named, named_object))
       .set("renames", list_of(selection.renames, [](const analysis::Rename& rename) {
              return Object().set("pattern", rename.pattern).set("replacement", rename.replacement);

@@ -31,6 +31,7 @@ Object selection_object(const analysis::Range& range);
 
 /// The name of a metric's field, such as `median_ns`.
 std::string field_of(analysis::Metric metric);
+Value gigabytes_per_second(uint64_t bytes, int64_t ns);
 /// Few enough digits that they are the same on every machine.
 double rounded(double value, int decimals);
 

@@ -31,7 +31,9 @@ Stream rows_for_people(const SharedRange& range) {
     const std::function<void(const Group&, size_t)> add = [&](const Group& group, size_t depth) {
       const bool nested = group.parent && group.kind != analysis::GroupKind::batch;
       const std::string name = nested ? group.name.substr(group.parent->size() + 1) : group.name;
-      emit(group_object(*range, group).set("label", std::string(depth * 2, ' ') + name));
+      emit(group_object(*range, group)
+               .set("label", std::string(depth * 2, ' ') + name)
+               .set("traits", traits_of_unnamed(*range, group)));
       if (group.kind != analysis::GroupKind::scope || !group.selection.empty()) return;
       for (const Group* child : children[group.name]) add(*child, depth + 1);
     };
@@ -66,6 +68,7 @@ std::vector<Column> columns_of(const Range& range) {
                                {},
                                [](const Value& row) { return row["label"]; },
                                tone_of_row},
+                              traits_column(),
                               csv_column("id"),
                               leading_time_column(range)};
   const bool by_means = leads_with_means(range);
@@ -87,6 +90,15 @@ std::vector<Column> columns_of(const Range& range) {
   }
   columns.push_back(quantile("p95", "p95_ns"));
   columns.push_back({"calls", "calls_per_frame", Unit::count, {}, if_known("calls_per_frame")});
+  if (by == analysis::GroupBy::shape) {
+    const auto of_shapes = [](const char* field) {
+      return [field](const Value& row) { return row["kind"].text() == "total" ? Value() : if_known(field)(row); };
+    };
+    columns.push_back({"per call", "per_call_median_ns", Unit::duration, {}, of_shapes("per_call_median_ns")});
+    columns.push_back({"its span", "per_call_span_ns", Unit::duration, {}, of_shapes("per_call_span_ns")});
+    columns.push_back({"GB/s", "gbps", Unit::count, {}, if_known("gbps")});
+    columns.push_back(csv_column("shape"));
+  }
   columns.push_back(leading_share_column(range));
   columns.push_back({"course", "", Unit::sparkline, Shown::people_only, course});
   columns.push_back({"frames", "frames", Unit::text, {}, frames_cell});
@@ -98,6 +110,43 @@ std::vector<Column> columns_of(const Range& range) {
 }
 
 }  // namespace
+
+std::string traits_of_unnamed(const Range& range, const Group& group) {
+  constexpr size_t kMostConstants = 4;
+  const auto& launches = group.content.launches;
+  if (!group.unnamed || group.name.find('@') == std::string::npos || launches.size() != 1) return {};
+  const auto code = range.codes.find(launches.front().code);
+  if (code == range.codes.end() || code->second.stages.empty()) return {};
+  const analysis::StageContent& stage = code->second.stages.back();
+
+  // Where the same shader runs with other constants, those that differ say the most.
+  constexpr size_t kMostCompared = 1024;
+  std::vector<bool> differs(stage.constants.size());
+  auto other = range.codes.begin();
+  for (size_t compared = 0; other != range.codes.end() && compared < kMostCompared; ++other, ++compared) {
+    const auto& stages = other->second.stages;
+    if (stages.empty() || stages.back().code != stage.code || stages.back().constants.size() != differs.size())
+      continue;
+    for (size_t index = 0; index < differs.size(); ++index)
+      differs[index] = differs[index] || stages.back().constants[index].value != stage.constants[index].value;
+  }
+  const bool any_differs = std::ranges::count(differs, true) > 0;
+  std::vector<std::string> parts;
+  for (size_t index = 0; index < differs.size() && parts.size() <= kMostConstants; ++index) {
+    const analysis::ConstantContent& constant = stage.constants[index];
+    if (any_differs && !differs[index]) continue;
+    parts.push_back((constant.name.empty() ? fmt::format("#{}", constant.id) : constant.name) + '=' + constant.value);
+  }
+  if (parts.size() > kMostConstants) parts.back() = "…";
+  if (stage.local_size) parts.insert(parts.begin(), format_cell(*stage.local_size, Unit::size));
+  return join(parts, " ");
+}
+
+Column traits_column() {
+  return {.title = "local size, constants",
+          .value = [](const Value& row) { return row["traits"]; },
+          .tone = [](const Value&) { return Tone::dim; }};
+}
 
 bool leads_with_means(const Range& range) {
   const auto median = [](const Group& group) {

@@ -24,4 +24,9 @@ std::vector<Note> notes_on_figures(const analysis::Range& range);
 
 Section range_section(const std::shared_ptr<const analysis::Range>& range);
 
+/// For a pipeline that has only a hash for a name: its local size, and the constants that set it apart.
+std::string traits_of_unnamed(const analysis::Range& range, const analysis::Group& group);
+/// Shows a row's `traits`.
+Column traits_column();
+
 }  // namespace wr::report
