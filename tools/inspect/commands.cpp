@@ -2,6 +2,7 @@
 
 #include "cli/console.hpp"
 #include "inspect/actions.hpp"
+#include "inspect/lines.hpp"
 #include "trace/error.hpp"
 
 namespace wr::inspect {
@@ -182,6 +183,11 @@ Command shader(Request& request) {
       export_shader);
 }
 
+Command lines(Request& request) {
+  const LinesCommand lines(request);
+  return on_capture(request, true, lines.command, lines.action);
+}
+
 Command messages(Request& request) {
   return on_capture(
       request, true,
@@ -243,8 +249,8 @@ Command timeline(Request& request) {
 }  // namespace
 
 std::vector<Command> commands(Request& request) {
-  return {summary(request),   breakdown(request), memory(request),   frames(request), work(request),    detail(request),
-          pipelines(request), shader(request),    messages(request), dump(request),   timeline(request)};
+  return {summary(request),   breakdown(request), memory(request), frames(request),   work(request), detail(request),
+          pipelines(request), lines(request),     shader(request), messages(request), dump(request), timeline(request)};
 }
 
 }  // namespace wr::inspect

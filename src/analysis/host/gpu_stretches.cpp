@@ -1,6 +1,9 @@
 #include "analysis/host/gpu_stretches.hpp"
 
 #include <algorithm>
+#include <utility>
+
+#include "trace/limits.hpp"
 
 namespace wr::analysis {
 namespace {

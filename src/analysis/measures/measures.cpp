@@ -5,6 +5,7 @@
 #include <iterator>
 #include <set>
 
+#include "analysis/measures/counts.hpp"
 #include "analysis/measures/host_measures.hpp"
 #include "analysis/measures/measure.hpp"
 #include "trace/error.hpp"
@@ -13,8 +14,8 @@ namespace wr::analysis {
 namespace {
 
 constexpr std::array kMeasures{
-    MeasureKind{"instructions", "Instructions", Quantity::count, nullptr, true, true},
-    MeasureKind{"traffic", "Bytes moved", Quantity::bytes, nullptr, true, true},
+    MeasureKind{"instructions", "Instructions", Quantity::count, make_counts_source, true, true},
+    MeasureKind{"traffic", "Bytes moved", Quantity::bytes, make_counts_source, true, true},
     MeasureKind{"wall", "Wall time", Quantity::duration, make_wall_source},
     MeasureKind{"memory", "Peak memory", Quantity::bytes, make_memory_source, false},
     MeasureKind{"compile", "Compile time", Quantity::duration, make_compile_source, false},

@@ -28,7 +28,7 @@
   X(GetBufferDeviceAddress) X(GetBufferDeviceAddressKHR) X(GetBufferMemoryRequirements) X(GetCalibratedTimestampsEXT) \
   X(GetDeviceFaultInfoEXT) X(GetDeviceQueue) X(GetFenceStatus) X(GetPipelineExecutablePropertiesKHR) \
   X(GetPipelineExecutableStatisticsKHR) X(MapMemory) X(QueueSubmit) X(ResetFences) X(UpdateDescriptorSets) \
-  X(GetDescriptorSetLayoutBindingOffsetEXT) X(GetQueryPoolResults) X(ResetQueryPoolEXT)
+  X(GetDescriptorSetLayoutBindingOffsetEXT) X(GetDescriptorSetLayoutSizeEXT) X(GetQueryPoolResults) X(ResetQueryPoolEXT)
 // clang-format on
 
 namespace wr::layer {

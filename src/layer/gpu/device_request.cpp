@@ -8,19 +8,8 @@
 namespace wr::layer {
 namespace {
 
-/// These can do work, or bind state, through commands that the layer does not follow.
-constexpr std::array kUntrackedExtensions{"VK_AMDX_shader_enqueue",
-                                          "VK_ARM_data_graph",
-                                          "VK_ARM_tensors",
-                                          "VK_EXT_descriptor_heap",
-                                          "VK_HUAWEI_subpass_shading",
-                                          "VK_KHR_device_address_commands",
-                                          "VK_NVX_binary_import",
-                                          "VK_NV_cluster_acceleration_structure",
-                                          "VK_NV_cuda_kernel_launch",
-                                          "VK_NV_optical_flow",
-                                          "VK_NV_partitioned_acceleration_structure",
-                                          "VK_QCOM_tile_shading"};
+/// These bind state through commands that the layer does not follow.
+constexpr std::array kUntrackedExtensions{"VK_EXT_descriptor_heap"};
 
 }  // namespace
 

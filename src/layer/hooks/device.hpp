@@ -9,6 +9,7 @@
 #include "layer/gpu/completion.hpp"
 #include "layer/hooks/memory.hpp"
 #include "layer/hooks/profiler.hpp"
+#include "layer/hooks/shader_origins.hpp"
 #include "layer/record/command_buffer_tracker.hpp"
 
 namespace wr::layer {
@@ -47,6 +48,7 @@ struct Device : DeviceState {
   ObjectMap<VkDeferredOperationKHR, std::function<void()>> deferred;
   std::atomic<bool> lost = false;
   HeapBudgets heap_budgets;
+  ShaderOrigins origins{capture.budget};
 
   /// What an acquire was told to signal, until that has been used. They are empty unless `acquires_images`.
   HandleMap acquire_semaphores;

@@ -21,9 +21,9 @@ ObjectMap<void*, InstanceLink>& instance_links() {
 const Hooks& device_hooks() {
   static const Hooks& all = *[] {
     auto* hooks = new Hooks;
-    for (const auto family :
-         {command_buffer_hooks, transfer_hooks, work_hooks, memory_hooks, binding_hooks, dynamic_state_hooks,
-          descriptor_hooks, pipeline_hooks, resource_hooks, label_hooks, submit_hooks, wait_hooks}) {
+    for (const auto family : {command_buffer_hooks, transfer_hooks, work_hooks, memory_hooks, shader_origin_hooks,
+                              binding_hooks, dynamic_state_hooks, descriptor_hooks, pipeline_hooks, resource_hooks,
+                              label_hooks, submit_hooks, wait_hooks}) {
       for (const Hook& hook : family()) hooks->push_back(hook);
     }
     std::ranges::stable_sort(*hooks, {}, [](const Hook& hook) { return std::string_view(hook.name); });

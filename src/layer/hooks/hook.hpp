@@ -23,6 +23,7 @@ Hooks command_buffer_hooks();
 Hooks work_hooks();
 Hooks transfer_hooks();
 Hooks memory_hooks();
+Hooks shader_origin_hooks();
 Hooks binding_hooks();
 Hooks dynamic_state_hooks();
 Hooks descriptor_hooks();

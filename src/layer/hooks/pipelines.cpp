@@ -4,7 +4,6 @@
 #include "layer/hooks/messages.hpp"
 #include "layer/hooks/pipeline_requests.hpp"
 #include "layer/record/fixed_function.hpp"
-#include "spirv/source_name.hpp"
 #include "trace/codec.hpp"
 
 namespace wr::layer {
@@ -13,20 +12,6 @@ namespace {
 using trace::PipelineKind;
 
 constexpr VkFlags kShaderUsesDescriptorHeap = 0x400;  // From VK_EXT_descriptor_heap.
-
-ShaderModule add_shader(Device& device, const void* code, size_t size) {
-  Profiler& profiler = device.profiler;
-  const std::string_view bytes(static_cast<const char*>(code), size);
-  const ContentId id = content_id(bytes);
-  Charge charge(profiler.budget);
-  if (size <= trace::kMaxChunkBytes && charge.try_add(Need::shaders, size)) {
-    profiler.events.post(event::ShaderCreated{id, std::string(bytes), std::move(charge)});
-  } else {
-    ++profiler.counters.lost_shaders;
-  }
-  const std::string_view file = spirv::source_file_name({static_cast<const uint32_t*>(code), size / sizeof(uint32_t)});
-  return {id, std::make_shared<ShaderNames>(file.substr(0, trace::kMaxNameBytes))};
-}
 
 /// Times the driver's part of a call that creates `count` pipelines or shaders. The rest of the hook is the layer's.
 class CompileCall {
@@ -114,9 +99,12 @@ trace::Stage stage_of(Device& device, const VkPipelineShaderStageCreateInfo& inf
   } else {
     const auto* named = find_in_chain<VkPipelineShaderStageModuleIdentifierCreateInfoEXT>(
         info.pNext, VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_MODULE_IDENTIFIER_CREATE_INFO_EXT);
-    if (named != nullptr)
-      module.id = content_id({reinterpret_cast<const char*>(named->pIdentifier), named->identifierSize});
-    stage.is_spirv = false;
+    const std::string_view identifier =
+        named != nullptr ? std::string_view(reinterpret_cast<const char*>(named->pIdentifier), named->identifierSize)
+                         : "";
+    const std::optional<ShaderModule> known = identifier.empty() ? std::nullopt : device.origins.module_of(identifier);
+    if (!identifier.empty()) module = known.value_or(ShaderModule{content_id(identifier)});
+    stage.is_spirv = known.has_value();
   }
   // A stage without a module object has its name here.
   if (const auto* name = find_in_chain<VkDebugUtilsObjectNameInfoEXT>(
@@ -235,6 +223,7 @@ void add_pipelines(Device& device, std::span<const Info> given, const Info* aske
                             .runs_alone = (flags_of(info) & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR) == 0};
       if (info.layout == VK_NULL_HANDLE) pipeline.no_layout = Unavailable::untracked;  // As with descriptor heaps.
       describe(device, info, pipeline);
+      device.origins.identify_stages(info.pNext, pipeline);
       const bool captured = (flags_of(asked[index]) & VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR) != 0;
       if (device.driver.executable_statistics && pipeline.runs_alone)
         captured ? add_driver_statistics(device.driver, handle, pipeline.record)

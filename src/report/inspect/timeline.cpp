@@ -278,6 +278,7 @@ Value timeline_document(const Capture& capture, const analysis::FrameSelection& 
 
 std::vector<std::string> timeline_warnings(const Capture& capture) {
   std::vector<std::string> warnings = loss_warnings(capture);
+  if (std::string warning = disturbance_warning(capture); !warning.empty()) warnings.push_back(std::move(warning));
   if (!analysis::clocks_aligned(capture)) {
     warnings.emplace_back(
         "GPU and host clocks are not aligned, since the device has no calibrated timestamps: durations are true, but "

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <algorithm>
 
+#include "report/inspect/executed.hpp"
 #include "report/range/range_document.hpp"
 #include "report/text.hpp"
 #include "trace/error.hpp"
@@ -118,6 +119,7 @@ const Value& WorkRows::row(const WorkBlock& block, size_t item) {
   if (site.in_batch) row.set("batch", batch_of(block, item));
   if (site.indirect) set_launch(row, site, launch_sizes(site.launch, indirect_arguments(capture_, block, item)));
   if (capture_.settings().statistics) row.set("statistics", statistics_of(capture_, block, item));
+  if (capture_.settings().count) row.set("executed", executed_of(capture_, site, counts_.read(block, item)));
   return cached;
 }
 

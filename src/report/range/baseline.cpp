@@ -317,6 +317,7 @@ Conditions read_conditions(Node root) {
   root.with("instrumentation", [&](Node node) { conditions.instrumentation = read_instrumentation(node); });
   std::set<std::string> devices;
   std::set<std::string> drivers;
+  std::optional<std::set<std::string>> layers;
   root.for_each("devices", [&](Node item) {
     devices.insert(
         fmt::format("{} ({:04x}:{:04x})", item.text("name"), item.whole("vendor_id"), item.whole("device_id")));
@@ -327,6 +328,10 @@ Conditions read_conditions(Node root) {
     item.if_present("uses_clock", [&](Node flag) { uses_clock = flag.flag(); });
     if (uses_clock) item.if_present("clock_step_ticks", [&](Node ticks) { step = ticks.real(); });
     conditions.tick_ns = std::max(conditions.tick_ns, item.real("timestamp_period") * step);
+    item.if_present("layers_above", [&](Node) {  // It must skip a null too.
+      if (!layers) layers.emplace();
+      item.for_each("layers_above", [&](Node name) { layers->insert(name.text()); });
+    });
     item.for_each("untracked_extensions", [&](Node name) { conditions.untracked_extensions.insert(name.text()); });
   });
   root.for_each("runs", [&](Node run) {
@@ -335,6 +340,7 @@ Conditions read_conditions(Node root) {
   const std::string& boundary = conditions.instrumentation.at("frame_boundary");
   conditions.frames_inferred = boundary != "present" && boundary != "extension";
   conditions.environment = {{"device", joined(devices)}, {"driver", joined(drivers)}};
+  if (layers) conditions.environment["layers"] = joined(*layers);
   return conditions;
 }
 
