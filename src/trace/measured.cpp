@@ -53,6 +53,7 @@ std::string_view name_of(Unavailable reason) {
     case Unavailable::tiled_pass: return "tiled_pass";
     case Unavailable::may_be_rewritten: return "may_be_rewritten";
     case Unavailable::program_could_tell: return "program_could_tell";
+    case Unavailable::recorded_while_paused: return "recorded_while_paused";
   }
   return "unknown";
 }

@@ -59,19 +59,21 @@ enum class Unavailable : uint32_t {
   dispatch_base,         ///< Its groups do not count from zero.
   clock_wrapped,         ///< It ran for longer than the device's clock can count.
 
-  not_used,            ///< The shader does not use the binding, so the layer did not touch it.
-  may_be_unused,       ///< A partially bound image that the shader may never access, so it is not safe to copy.
-  tiled_pass,          ///< The GPU runs a pass tile by tile, so no draw has a time of its own.
-  may_be_rewritten,    ///< A later part of its pass could change the arguments before they can be copied.
-  program_could_tell,  ///< Asking the driver for it could change what the program finds in its pipeline cache.
+  not_used,               ///< The shader does not use the binding, so the layer did not touch it.
+  may_be_unused,          ///< A partially bound image that the shader may never access, so it is not safe to copy.
+  tiled_pass,             ///< The GPU runs a pass tile by tile, so no draw has a time of its own.
+  may_be_rewritten,       ///< A later part of its pass could change the arguments before they can be copied.
+  program_could_tell,     ///< Asking the driver for it could change what the program finds in its pipeline cache.
+  recorded_while_paused,  ///< Its command buffer was recorded for one submission before `wr-control start`.
 };
-inline constexpr Unavailable kLastReason = Unavailable::program_could_tell;
+inline constexpr Unavailable kLastReason = Unavailable::recorded_while_paused;
 
 std::string_view name_of(Unavailable reason);
 
 /// Whether a time was meant to be taken and went missing. A reason from a later release counts as a loss.
 constexpr bool is_loss(Unavailable reason) {
-  return (reason >= Unavailable::budget && reason <= Unavailable::unfinished) || reason > kLastReason;
+  return (reason >= Unavailable::budget && reason <= Unavailable::unfinished) ||
+         reason == Unavailable::recorded_while_paused || reason > kLastReason;
 }
 
 /// A value, or the reason why the capture can't supply it.
