@@ -57,8 +57,7 @@ class Bench:
         summary = self.report("wr-inspect")
         counts = summary["counts"]
         require(summary["state"] == "complete" and not any(summary["losses"].values()), f"{summary['losses']}")
-        # Only uploads on a transfer queue may go without a time.
-        untimed = set(summary["instrumentation"]["untimed"]) - {"queue_cannot_time"}
+        untimed = summary["instrumentation"]["untimed"]
         require(way.options != [] or (not untimed and counts["timed"] >= counts["dispatches"]), f"{counts}")
         return int(counts["dispatches"])
 

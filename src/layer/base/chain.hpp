@@ -33,6 +33,12 @@ uint64_t flags_of(const Info& info) {
   return wide != nullptr ? wide->flags : info.flags;
 }
 
+inline uint64_t usage_flags_of(const VkBufferCreateInfo& info) {
+  const auto* wide = find_in_chain<VkBufferUsageFlags2CreateInfoKHR>(
+      info.pNext, VK_STRUCTURE_TYPE_BUFFER_USAGE_FLAGS_2_CREATE_INFO_KHR);
+  return wide != nullptr ? wide->usage : info.usage;
+}
+
 /// Of a structure that may be in a pNext chain. 0 if it is unknown.
 size_t structure_size(VkStructureType type);
 

@@ -10,11 +10,11 @@ namespace wr::layer {
 namespace {
 
 template <class Layout>
-std::shared_ptr<const Layout> charged(Layout layout, size_t entries, Budget& budget) {
+std::shared_ptr<Layout> charged(Layout layout, size_t entries, Budget& budget) {
   constexpr size_t kBytesPerEntry = 64;
   layout.charge = Charge::lasting(budget);
   if (!layout.charge.try_add(Need::objects, 2 * sizeof layout + entries * kBytesPerEntry)) return nullptr;
-  return std::make_shared<const Layout>(std::move(layout));
+  return std::make_shared<Layout>(std::move(layout));
 }
 
 }  // namespace
@@ -38,8 +38,8 @@ bool PipelineLayout::compatible(const PipelineLayout& other, uint32_t set) const
   return sets[set] == nullptr || other.sets[set] == nullptr || sets[set]->shape == other.sets[set]->shape;
 }
 
-std::shared_ptr<const SetLayout> make_layout(const VkDescriptorSetLayoutCreateInfo& info, const ResourceIds& resources,
-                                             Budget& budget) {
+std::shared_ptr<SetLayout> make_layout(const VkDescriptorSetLayoutCreateInfo& info, const ResourceIds& resources,
+                                       Budget& budget) {
   const auto* flags = find_in_chain<VkDescriptorSetLayoutBindingFlagsCreateInfo>(
       info.pNext, VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_BINDING_FLAGS_CREATE_INFO);
   std::vector<uint32_t> order(info.bindingCount);

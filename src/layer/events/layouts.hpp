@@ -31,6 +31,8 @@ struct SetLayout {
   uint32_t dynamic_offsets = 0;
   VkDescriptorSetLayoutCreateFlags flags = 0;
   std::map<uint32_t, ObjectId> immutable_samplers;  ///< By place in the flat array.
+  std::vector<uint64_t> buffer_offsets;             ///< Of each binding, in a layout for descriptor buffers.
+  uint64_t buffer_bytes = 0;
   Charge charge;
   mutable trace::BlobId blob = 0;  ///< For the worker alone.
 
@@ -51,8 +53,8 @@ struct PipelineLayout {
 };
 
 // These return null when the budget is full.
-std::shared_ptr<const SetLayout> make_layout(const VkDescriptorSetLayoutCreateInfo& info, const ResourceIds& resources,
-                                             Budget& budget);
+std::shared_ptr<SetLayout> make_layout(const VkDescriptorSetLayoutCreateInfo& info, const ResourceIds& resources,
+                                       Budget& budget);
 std::shared_ptr<const PipelineLayout> make_layout(std::vector<std::shared_ptr<const SetLayout>> sets,
                                                   std::span<const VkPushConstantRange> ranges, bool independent_sets,
                                                   Budget& budget);

@@ -10,11 +10,10 @@ namespace {
 constexpr VkDeviceSize kSmallestSlice = 64;
 constexpr VkDeviceSize kBlockBytes = VkDeviceSize{64} << 10;
 
-uint32_t readback_type(const Driver& driver, uint32_t allowed) {
+uint32_t readback_type(const Driver& driver, uint32_t allowed, VkMemoryPropertyFlags preferred) {
   // Vulkan promises such a type for every plain buffer.
   constexpr VkMemoryPropertyFlags kNeeded = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
-  return driver.memory_type(allowed, kNeeded | VK_MEMORY_PROPERTY_HOST_CACHED_BIT)
-      .value_or(driver.memory_type(allowed, kNeeded).value_or(0));
+  return driver.memory_type(allowed, kNeeded | preferred).value_or(driver.memory_type(allowed, kNeeded).value_or(0));
 }
 
 }  // namespace
@@ -29,7 +28,7 @@ bool HostMemory::allocate(Slice& block) const {
   driver_.GetBufferMemoryRequirements(driver_.device, block.buffer, &needs);
   const VkMemoryAllocateInfo memory{.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
                                     .allocationSize = needs.size,
-                                    .memoryTypeIndex = readback_type(driver_, needs.memoryTypeBits)};
+                                    .memoryTypeIndex = readback_type(driver_, needs.memoryTypeBits, preferred_)};
   if (driver_.AllocateMemory(driver_.device, &memory, nullptr, &block.memory) != VK_SUCCESS)
     block.memory = VK_NULL_HANDLE;
   void* mapped = nullptr;

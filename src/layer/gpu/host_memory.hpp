@@ -32,7 +32,9 @@ class HostMemory : public std::enable_shared_from_this<HostMemory> {
   };
   using Lease = std::unique_ptr<const Slice, GiveBack>;
 
-  explicit HostMemory(const Driver& driver) : driver_(driver) {}
+  explicit HostMemory(const Driver& driver, VkMemoryPropertyFlags preferred = 0)
+      : driver_(driver),
+        preferred_(preferred != 0 ? preferred : VkMemoryPropertyFlags{VK_MEMORY_PROPERTY_HOST_CACHED_BIT}) {}
 
   /// Null if the driver has no memory for it.
   Lease take(VkDeviceSize bytes);
@@ -43,6 +45,7 @@ class HostMemory : public std::enable_shared_from_this<HostMemory> {
   void free(const Slice& block) const;
 
   const Driver& driver_;
+  VkMemoryPropertyFlags preferred_;
   std::mutex mutex_;
   std::vector<Slice> blocks_;
   std::array<std::vector<Slice>, 64> free_;  ///< By the logarithm of their size.

@@ -112,6 +112,10 @@ class InjectedCommands {
 
   void add(Phase phase, const Step& step);
   void append(const InjectedCommands& later);
+  template <class Predicate>
+  void remove_if(const Predicate& predicate) {
+    std::erase_if(steps_, [&predicate](const std::pair<Phase, Step>& entry) { return predicate(entry.second); });
+  }
   bool empty() const { return steps_.empty(); }
   bool operator==(const InjectedCommands&) const = default;
   /// Tells most of them apart, so that a search need not read them.

@@ -79,7 +79,20 @@ void Queue::give_up_postponed(Unavailable why) {
   }
 }
 
+void Queue::read_on_host() {
+  const std::lock_guard lock(mutex_);
+  read_on_host_locked();
+}
+
+void Queue::read_on_host_locked() {
+  if (!is_read_by_host) return;
+  read_by_host_ = std::max(read_by_host_, harvested_);
+  while (read_by_host_ < launched_ && flights_[read_by_host_ + 1 - flights_.front().serial].host_readback.read(driver_))
+    ++read_by_host_;
+}
+
 void Queue::finish_locked(uint64_t serial, Proof proof) {
+  read_on_host_locked();
   finished_ = std::max(finished_.load(), serial);
   if (proof == Proof::fence) retirable_ = std::max(retirable_.load(), serial);
   // Copying now keeps the results safe from a later loss of the device.
@@ -102,6 +115,7 @@ bool Queue::poll_hides_hazards(uint64_t serial) const {
 }
 
 void Queue::poll_own_fences() {
+  read_on_host_locked();
   for (; !unpolled_.empty(); unpolled_.pop_front()) {
     const InFlightSubmission& flight = flights_[unpolled_.front() - flights_.front().serial];
     if (poll_hides_hazards(flight.serial)) break;

@@ -4,10 +4,11 @@
 // memory for them. What is not marked otherwise is for the thread that holds `turn`.
 
 #include <deque>
+#include <set>
 
 #include "layer/base/counters.hpp"
 #include "layer/events/submission.hpp"
-#include "layer/gpu/host_memory.hpp"
+#include "layer/gpu/host_readback.hpp"
 #include "layer/gpu/injected_command_buffers.hpp"
 #include "layer/gpu/postponed_readback.hpp"
 #include "layer/gpu/queries.hpp"
@@ -23,6 +24,7 @@ struct InFlightSubmission {
   std::vector<InjectedCommandBuffer> own_commands;
   std::unique_ptr<Queries> own_stamps;
   HostMemory::Lease slice;
+  HostReadback host_readback;
   VkFence own_fence = VK_NULL_HANDLE;
   Charge charge;
 };
@@ -35,6 +37,7 @@ class Queue {
   Queue(const Driver& driver, Counters& counters, VkQueue handle, uint32_t family)
       : handle(handle),
         family(family),
+        is_read_by_host(!driver.families[family].runs_queries()),
         commands(driver, family),
         readback(std::make_shared<HostMemory>(driver)),
         driver_(driver),
@@ -68,6 +71,8 @@ class Queue {
   uint64_t last_work() const { return last_work_; }
   void finish_through(uint64_t serial, Proof proof);
   bool work_finished();
+  /// Saves the timestamps that the host must read, as far as they are written.
+  void read_on_host();
   void abandon(Unavailable why);
 
   /// Before the device goes. Returns whether the GPU is done with the layer's objects.
@@ -77,6 +82,7 @@ class Queue {
   const ObjectId id = new_object_id();
   VkQueue handle;
   const uint32_t family;
+  const bool is_read_by_host;
   OpenLabels labels;
   InjectedCommandBuffers commands;
   PostponedReadback postponed;
@@ -88,6 +94,7 @@ class Queue {
  private:
   bool poll_hides_hazards(uint64_t serial) const;
   void poll_own_fences();
+  void read_on_host_locked();
   void finish_locked(uint64_t serial, Proof proof);
 
   const Driver& driver_;
@@ -106,6 +113,21 @@ class Queue {
   std::atomic<uint64_t> awaited_ = 0;
   std::atomic<uint64_t> retirable_ = 0;
   uint64_t harvested_ = 0;
+  uint64_t read_by_host_ = 0;
+};
+
+/// The transfer queues of one device that have run a reusable command buffer.
+class TransferQueues {
+ public:
+  void read_before_reset(Queue& submitting) {
+    const std::lock_guard lock(mutex_);
+    queues_.insert(&submitting);
+    for (Queue* queue : queues_) queue->read_on_host();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::set<Queue*> queues_;
 };
 
 }  // namespace wr::layer

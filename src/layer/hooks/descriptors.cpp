@@ -1,6 +1,6 @@
 // Layouts, pools, sets and their updates.
 
-#include "layer/hooks/hook.hpp"
+#include "layer/hooks/descriptor_buffer_hooks.hpp"
 
 namespace wr::layer {
 namespace {
@@ -13,7 +13,9 @@ void keep_layout(Device& device, ObjectMap<Handle, Layout>& layouts, Handle hand
 
 void create_set_layout(Device& device, const VkDescriptorSetLayoutCreateInfo* info, Allocator,
                        VkDescriptorSetLayout* handle) {
-  const std::shared_ptr<const SetLayout> layout = make_layout(*info, device.objects.resources, device.profiler.budget);
+  const std::shared_ptr<SetLayout> made = make_layout(*info, device.objects.resources, device.profiler.budget);
+  if (made) add_buffer_offsets(device, *handle, *made);
+  const std::shared_ptr<const SetLayout> layout = made;
   keep_layout(device, device.objects.set_layouts, *handle, layout);
   device.profiler.events.post(
       event::SetLayoutChanged{device.handle(VK_OBJECT_TYPE_DESCRIPTOR_SET_LAYOUT, handle_bits(*handle)), layout});
@@ -105,7 +107,7 @@ void update_with_template(Device& device, VkDescriptorSet handle, VkDescriptorUp
 }  // namespace
 
 Hooks descriptor_hooks() {
-  return {
+  Hooks hooks{
       WR_HOOK(after, CreateDescriptorSetLayout, create_set_layout),
       WR_HOOK(before, DestroyDescriptorSetLayout, destroy_set_layout),
       WR_HOOK(after, CreatePipelineLayout, create_pipeline_layout),
@@ -119,6 +121,8 @@ Hooks descriptor_hooks() {
       WR_HOOK_BOTH(before, DestroyDescriptorUpdateTemplate, KHR, destroy_template),
       WR_HOOK_BOTH(before, UpdateDescriptorSetWithTemplate, KHR, update_with_template),
   };
+  std::ranges::copy(descriptor_buffer_hooks(), std::back_inserter(hooks));
+  return hooks;
 }
 
 }  // namespace wr::layer

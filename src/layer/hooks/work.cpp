@@ -1,6 +1,6 @@
 // The commands that are work.
 
-#include "layer/hooks/hook.hpp"
+#include "layer/hooks/work.hpp"
 
 namespace wr::layer {
 namespace {
@@ -115,24 +115,25 @@ WorkCommand trace_indirect2(Indirect place, VkDeviceAddress address) {
 /// Builds and video count too, so that their time is not charged to the work after them.
 WorkCommand transfer() { return {}; }
 
-/// They may bind pipelines and state of their own, and leave the program's undefined.
-struct ExecuteGenerated {
-  template <class Next, class... Args>
-  void operator()(CommandBufferTracker& tracker, Next next, Args... args) const {
-    const IndirectArguments unknown;
-    const WorkCommand work{.kind = tracker.inside_pass() ? WorkKind::draw : WorkKind::dispatch,
-                           .indirect = &unknown,
-                           .own_pipeline = true};
-    const bool begun = guarded(tracker, [&] { tracker.begin_work(Next::kName, work); });
-    next(args...);
-    guarded(tracker, [&] {
-      if (begun) tracker.end_work();
-      tracker.log().add_detail(op::LoseTrack{});
-    });
-  }
-};
+WorkCommand clear_attachments() { return {.obeys_conditions = true}; }
 
-using WithFlagAndInfo = void (*)(VkCommandBuffer, VkBool32, const void*);
+template <bool ObeysConditions>
+WorkCommand other() {
+  return {.kind = WorkKind::other, .obeys_conditions = ObeysConditions};
+}
+
+template <class... Parameters>
+auto signature() -> void (*)(Parameters...);
+
+Hooks other_work_hooks() {
+#define WR_OTHER(name, obeys_conditions, ...) \
+  WR_HOOK_AS(work, name, decltype(signature<__VA_ARGS__>()), other<obeys_conditions>),
+  return {
+#include "layer/hooks/other_commands.inc"
+  };
+#undef WR_OTHER
+}
+
 using WithInfos = void (*)(VkCommandBuffer, uint32_t, const void*);
 using WithInfoAndState = void (*)(VkCommandBuffer, const void*, VkCommandBuffer);
 using DecompressCounted = void (*)(VkCommandBuffer, VkFlags64, VkDeviceAddress, VkDeviceAddress, uint32_t, uint32_t);
@@ -140,7 +141,7 @@ using DecompressCounted = void (*)(VkCommandBuffer, VkFlags64, VkDeviceAddress, 
 }  // namespace
 
 Hooks work_hooks() {
-  return {
+  Hooks hooks{
       WR_HOOK(work, CmdDispatch, dispatch),
       WR_HOOK_BOTH(work, CmdDispatchBase, KHR, dispatch_base),
       WR_HOOK(work, CmdDispatchIndirect, dispatch_indirect),
@@ -170,9 +171,6 @@ Hooks work_hooks() {
       WR_HOOK(work, CmdTraceRaysIndirectKHR, trace_indirect),
       WR_HOOK(work, CmdTraceRaysIndirect2KHR, trace_indirect2),
 
-      WR_HOOK(around, CmdExecuteGeneratedCommandsNV, ExecuteGenerated{}),
-      WR_HOOK_AS(around, CmdExecuteGeneratedCommandsEXT, WithFlagAndInfo, ExecuteGenerated{}),
-
       WR_HOOK(work, CmdCopyBuffer, transfer),
       WR_HOOK_BOTH(work, CmdCopyBuffer2, KHR, transfer),
       WR_HOOK(work, CmdCopyImage, transfer),
@@ -189,7 +187,7 @@ Hooks work_hooks() {
       WR_HOOK(work, CmdUpdateBuffer, transfer),
       WR_HOOK(work, CmdClearColorImage, transfer),
       WR_HOOK(work, CmdClearDepthStencilImage, transfer),
-      WR_HOOK(work, CmdClearAttachments, transfer),
+      WR_HOOK(work, CmdClearAttachments, clear_attachments),
       WR_HOOK(work, CmdCopyQueryPoolResults, transfer),
       WR_HOOK(work, CmdBuildAccelerationStructuresKHR, transfer),
       WR_HOOK(work, CmdBuildAccelerationStructuresIndirectKHR, transfer),
@@ -216,6 +214,9 @@ Hooks work_hooks() {
       WR_HOOK(work, CmdPreprocessGeneratedCommandsNV, transfer),
       WR_HOOK_AS(work, CmdPreprocessGeneratedCommandsEXT, WithInfoAndState, transfer),
   };
+  for (const Hooks& more : {address_command_hooks(), generated_command_hooks(), other_work_hooks()})
+    hooks.insert(hooks.end(), more.begin(), more.end());
+  return hooks;
 }
 
 }  // namespace wr::layer

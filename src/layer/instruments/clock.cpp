@@ -16,7 +16,7 @@ constexpr uint32_t kSummarizeShader[] = {
 
 /// With these, a shader that the layer has bound could run where the layer has given it no record.
 constexpr std::array kExtensionsInTheWay{"VK_EXT_device_generated_commands", "VK_NV_device_generated_commands_compute",
-                                         "VK_NV_command_buffer_inheritance"};
+                                         "VK_NV_command_buffer_inheritance", "VK_QCOM_tile_shading"};
 
 class ClockInstrument : public Instrument {
  public:

@@ -1,5 +1,7 @@
 // --indirect: the arguments that the GPU reads are copied where it reads them.
 
+#include <set>
+
 #include "layer/instruments/instruments.hpp"
 #include "layer/record/command_context.hpp"
 #include "trace/writer.hpp"
@@ -30,6 +32,7 @@ class IndirectCopies : public Measurement {
   explicit IndirectCopies(const CommandContext&) {}
 
   void before_work(CommandContext& context, WorkItem& work) override {
+    if (work.command.kind == trace::WorkKind::draw) before_draws(context);
     if (work.command.indirect == nullptr || !context.recording->log.keeps(Need::work_list)) return;
     context.recording->charge.add(sizeof(ArgumentCopy));
     ArgumentCopy& copy =
@@ -40,9 +43,17 @@ class IndirectCopies : public Measurement {
 
   void after_work(CommandContext& context, const WorkItem&) override { copy_waiting(context); }
 
-  void on_secondary(CommandContext&, const Recording& secondary) override {
-    const auto& theirs = secondary.find<IndirectCopies>()->waiting_;
-    waiting_.insert(waiting_.end(), theirs.begin(), theirs.end());
+  void on_barrier(CommandContext& context, VkPipelineStageFlags2) override {
+    if (context.inside_pass) has_barrier_in_pass_ = follows_barrier_ = true;
+  }
+
+  void on_secondary(CommandContext& context, const Recording& secondary) override {
+    const IndirectCopies& theirs = *secondary.find<IndirectCopies>();
+    follows_barrier_ |= theirs.has_barrier_in_pass_;
+    before_draws(context);
+    follows_barrier_ = theirs.follows_barrier_;
+    waiting_.insert(waiting_.end(), theirs.waiting_.begin(), theirs.waiting_.end());
+    given_up_.insert(theirs.given_up_.begin(), theirs.given_up_.end());
   }
 
   Reservation reserve(const ExecutionFacts&) const override { return {words_}; }
@@ -57,14 +68,15 @@ class IndirectCopies : public Measurement {
   bool decodes() const override { return !copies_.empty(); }
 
   void decode(const ResultView& results, trace::Writer& writer) const override {
-    const auto& never_copied = results.primary.find<IndirectCopies>()->waiting_;
+    const IndirectCopies& primary = *results.primary.find<IndirectCopies>();
     for (const auto& copy : copies_) {
       trace::Readback record{.work = results.work_ids[copy->work],
                              .no_arguments = copy->missing == Unavailable::none ? results.missing : copy->missing};
       if (record.work == ResultView::kUnlisted) continue;
       if (record.no_arguments == Unavailable::none) {
         record.argument_words = copy->source.launch_words;
-        if (std::ranges::count(never_copied, copy.get()) > 0) record.no_arguments = Unavailable::suspended_pass;
+        if (std::ranges::count(primary.waiting_, copy.get()) > 0) record.no_arguments = Unavailable::suspended_pass;
+        if (primary.given_up_.contains(copy.get())) record.no_arguments = Unavailable::may_be_rewritten;
       }
       if (record.no_arguments == Unavailable::none)
         record.arguments = launches_of(copy->source, results.words.subspan(copy->first_word));
@@ -73,6 +85,15 @@ class IndirectCopies : public Measurement {
   }
 
  private:
+  /// Only after a dependency inside the pass may a draw write what an earlier one has read. The copy would come too
+  /// late.
+  void before_draws(const CommandContext& context) {
+    const bool is_new_subpass = std::exchange(subpass_changes_, context.subpass_changes) != context.subpass_changes;
+    if (!std::exchange(follows_barrier_, false) && !is_new_subpass) return;
+    given_up_.insert(waiting_.begin(), waiting_.end());
+    waiting_.clear();
+  }
+
   static std::vector<uint32_t> launches_of(const IndirectArguments& source, std::span<const uint64_t> words) {
     const size_t launches = source.count_buffer != VK_NULL_HANDLE
                                 ? std::min(static_cast<uint32_t>(words[0]), source.launches)
@@ -85,18 +106,23 @@ class IndirectCopies : public Measurement {
     return arguments;
   }
 
+  /// Turns an address into a buffer and an offset. False if the layer can't copy from there.
+  static bool locate(const DeviceState& device, VkBuffer& buffer, VkDeviceSize& offset) {
+    if (buffer != VK_NULL_HANDLE) return device.readable.find(device.objects.resources.of(buffer)).has_value();
+    const auto found = device.readable.buffer_at(offset);
+    if (!found) return false;
+    buffer = reinterpret_cast<VkBuffer>(found->handle);
+    offset -= found->address;
+    return true;
+  }
+
   Unavailable prepare(CommandContext& context, ArgumentCopy& copy) {
     DeviceState& device = context.device;
     IndirectArguments& source = copy.source;
     if (source.launch_words == 0) return Unavailable::unsupported;
-    const ResourceIds& ids = device.objects.resources;
-    const bool by_address = source.buffer == VK_NULL_HANDLE;
-    const auto buffer =
-        by_address ? device.readable.buffer_at(source.offset) : device.readable.find(ids.of(source.buffer));
-    if (!buffer || (source.count_buffer != VK_NULL_HANDLE && !device.readable.find(ids.of(source.count_buffer))))
-      return Unavailable::untracked;
-    source.buffer = reinterpret_cast<VkBuffer>(buffer->handle);
-    source.offset += source.skip - (by_address ? buffer->address : 0);
+    if (source.has_count() && !locate(device, source.count_buffer, source.count_offset)) return Unavailable::untracked;
+    if (!locate(device, source.buffer, source.offset)) return Unavailable::untracked;
+    source.offset += source.skip;
 
     if (copy.bytes() > kMaxArgumentBytes) return Unavailable::too_large;
     if (!context.recording->charge.try_add(Need::details, 2 * copy.bytes())) return Unavailable::budget;
@@ -109,7 +135,7 @@ class IndirectCopies : public Measurement {
   }
 
   void copy_waiting(CommandContext& context) {
-    // Nothing may be copied inside a pass, and nothing there can change what its draws read.
+    // Nothing may be copied inside a pass.
     if (waiting_.empty() || context.inside_pass || !context.can_record()) return;
     const OwnCalls own;
     const Driver& driver = context.device.driver;
@@ -132,7 +158,11 @@ class IndirectCopies : public Measurement {
 
   std::vector<std::unique_ptr<ArgumentCopy>> copies_;
   std::vector<const ArgumentCopy*> waiting_;  ///< For the end of a pass, which may be in the primary.
+  std::set<const ArgumentCopy*> given_up_;
   uint64_t words_ = 0;
+  uint32_t subpass_changes_ = 0;
+  bool follows_barrier_ = false;
+  bool has_barrier_in_pass_ = false;
 };
 
 }  // namespace

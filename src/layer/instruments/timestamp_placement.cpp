@@ -40,7 +40,7 @@ void TimestampPlacement::stamp(CommandContext& context) {
   Recording& recording = *context.recording;
   if (context.no_stamps == Unavailable::none && !recording.log.keeps(Need::work_times))
     context.no_stamps = Unavailable::budget;
-  if (context.no_stamps != Unavailable::none || !context.can_record()) return;
+  if (context.no_stamps != Unavailable::none || !context.can_record() || context.is_in_tiles()) return;
   const Measured<QueryRange> slot = queries_.next(context.views);
   if (const auto* why = std::get_if<Unavailable>(&slot)) {
     context.no_stamps = *why;
@@ -72,7 +72,7 @@ void EachWorkPlacement::before_work(CommandContext& context, WorkItem& work) {
 }
 
 void EachWorkPlacement::after_work(CommandContext& context, const WorkItem& work) {
-  if (work.obstacle == Unavailable::none) stamp(context);
+  if (work.ends_interval()) stamp(context);
 }
 
 void EachWorkPlacement::on_barrier(CommandContext& context, VkPipelineStageFlags2) {
@@ -86,7 +86,7 @@ void IsolatedPlacement::before_work(CommandContext& context, WorkItem& work) {
 }
 
 void IsolatedPlacement::after_work(CommandContext& context, const WorkItem& work) {
-  if (work.obstacle != Unavailable::none) return;
+  if (!work.ends_interval()) return;
   stamp(context);
   isolate(context, work);
 }

@@ -102,6 +102,12 @@ void BoundState::apply(const op::BindBufferSet& op) {
 }
 
 void BoundState::apply(const op::PushConstants& op) {
+  if (op.layout == nullptr) {
+    has_generated_constants_ = true;
+    const size_t end = std::min(push_constants_.size(), size_t{op.first_word} + op.count);
+    for (size_t word = op.first_word; word < end; ++word) push_constants_[word] = {};
+    return;
+  }
   if (op.first_word > op.layout->push_bytes / sizeof(uint32_t)) return;
   push_constants_.resize(std::max<size_t>(push_constants_.size(), op.first_word + op.count));
   size_t word = op.first_word;
@@ -144,7 +150,8 @@ Measured<BoundState::Set*> BoundState::set(PipelineKind kind, const PipelineLayo
 }
 
 Unavailable BoundState::why_no_push_constants(const PipelineLayout& layout) const {
-  Unavailable why = lost_track_ ? Unavailable::untracked : Unavailable::none;
+  Unavailable why = has_generated_constants_ ? Unavailable::indirect : Unavailable::none;
+  if (lost_track_) why = Unavailable::untracked;
   for (uint32_t word = 0; word < std::min(layout.push_bytes / sizeof word, push_constants_.size()); ++word) {
     if (push_constant(layout, word) != nullptr) return Unavailable::none;
     if (push_constants_[word].with != nullptr) why = Unavailable::disturbed;

@@ -84,6 +84,7 @@ class BoundState {
   Budget& budget_;
   Unavailable no_details_ = Unavailable::none;
   bool lost_track_ = false;
+  bool has_generated_constants_ = false;
   std::array<Point, 3> points_;
   std::vector<PushedWord> push_constants_;
   std::array<PartlySet, trace::kGraphicsKeys> graphics_;

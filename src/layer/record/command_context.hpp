@@ -15,7 +15,8 @@ inline bool needs_enclosing(Unavailable obstacle) {
 }
 
 inline bool is_meant_to_be_timed(Unavailable obstacle) {
-  return obstacle == Unavailable::none || obstacle == Unavailable::shared_interval || needs_enclosing(obstacle);
+  return obstacle == Unavailable::none || obstacle == Unavailable::shared_interval ||
+         obstacle == Unavailable::tiled_pass || needs_enclosing(obstacle);
 }
 
 /// All of a CommandContext that starts anew with each recording.
@@ -45,6 +46,7 @@ struct CommandContext : CommandPosition {
   uint32_t last_work = 0;
 
   bool can_record() const { return !secondary_contents && !suspended; }
+  bool is_in_tiles() const { return inside_pass && device.driver.renders_in_tiles; }
   /// Call it after adding commands, so that no interval holds them.
   void interrupt() { stamped = false; }
 
@@ -55,7 +57,8 @@ struct CommandContext : CommandPosition {
     if (!selected) return Unavailable::not_selected;
     if (no_stamps != Unavailable::none) return no_stamps;
     if (!recording->log.keeps(Need::work_times)) return Unavailable::budget;
-    return shares_intervals ? Unavailable::shared_interval : Unavailable::none;
+    if (shares_intervals) return Unavailable::shared_interval;
+    return is_in_tiles() ? Unavailable::tiled_pass : Unavailable::none;
   }
 
   /// Null if none is bound, or the layer does not know it.

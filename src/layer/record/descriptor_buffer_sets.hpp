@@ -23,6 +23,7 @@ struct DescriptorBufferSets {
   }
 
   std::map<Key, Measured<DescriptorSet>> sets;
+  uint64_t allowance = uint64_t{4} << 20;  ///< How many more bytes may be read.
 };
 
 inline Measured<DescriptorSet*> find_buffer_set(DescriptorBufferSets* all, std::span<const op::DescriptorBuffer> bound,

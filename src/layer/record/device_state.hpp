@@ -5,7 +5,9 @@
 
 #include "layer/control/capture_state.hpp"
 #include "layer/gpu/host_memory.hpp"
-#include "layer/gpu/queries.hpp"
+#include "layer/gpu/queue.hpp"
+#include "layer/record/descriptor_buffers.hpp"
+#include "layer/record/generated_layout.hpp"
 #include "layer/record/instrument.hpp"
 #include "layer/record/objects.hpp"
 #include "layer/record/readable_resources.hpp"
@@ -42,6 +44,9 @@ struct DeviceState {
   const Driver driver;
   Objects objects;
   ReadableResources readable;
+  DescriptorBuffers descriptor_buffers{capture.budget};
+  ObjectMap<void*, GeneratedLayout> generated_layouts;
+  TransferQueues transfer_queues;
   const std::shared_ptr<QueryPools> query_pools = std::make_shared<QueryPools>(driver, capture.budget);
   const std::shared_ptr<HostMemory> host_memory = std::make_shared<HostMemory>(driver);
   const Instruments instruments;

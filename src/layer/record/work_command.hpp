@@ -19,6 +19,9 @@ struct IndirectArguments {
   VkBuffer count_buffer = VK_NULL_HANDLE;
   VkDeviceSize count_offset = 0;
   VkDeviceSize skip = 0;  ///< Bytes before the launch size.
+
+  /// With no buffer, `count_offset` is a device address, or 0.
+  bool has_count() const { return count_buffer != VK_NULL_HANDLE || count_offset != 0; }
 };
 
 /// A work command, as its hook describes it.
@@ -39,6 +42,9 @@ struct WorkItem {
   Matches matches;
   bool selected = true;
   Unavailable obstacle = Unavailable::none;  ///< For after_work: why it has no timestamps of its own.
+
+  /// The end of a tiled pass begins inside the pass, but a timestamp may follow it.
+  bool ends_interval() const { return obstacle == Unavailable::none || obstacle == Unavailable::tiled_pass; }
 };
 
 }  // namespace wr::layer

@@ -92,7 +92,8 @@ class SplicedInfo<VkSubmitInfo2> {
       : room((given.flags & VK_SUBMIT_PROTECTED_BIT) != 0 ? Room::nowhere : Room::anywhere),
         info_(given),
         buffers_(memory),
-        all_(memory) {
+        all_(memory),
+        signals_(memory) {
     for (const VkCommandBufferSubmitInfo& entry : entries()) buffers_.push_back(entry.commandBuffer);
   }
 
@@ -117,6 +118,11 @@ class SplicedInfo<VkSubmitInfo2> {
     infos.push_back(info_);
     infos.back().commandBufferInfoCount = static_cast<uint32_t>(all_.size());
     infos.back().pCommandBufferInfos = all_.data();
+    if (insertions.empty() || !insertions.back().precedes_signals) return;
+    const auto given = array_of(info_.pSignalSemaphoreInfos, info_.signalSemaphoreInfoCount);
+    signals_.assign(given.begin(), given.end());
+    for (VkSemaphoreSubmitInfo& signal : signals_) signal.stageMask = VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT;
+    infos.back().pSignalSemaphoreInfos = signals_.data();
   }
 
   Room room;
@@ -129,6 +135,7 @@ class SplicedInfo<VkSubmitInfo2> {
   VkSubmitInfo2 info_;
   std::pmr::vector<VkCommandBuffer> buffers_;
   std::pmr::vector<VkCommandBufferSubmitInfo> all_;
+  std::pmr::vector<VkSemaphoreSubmitInfo> signals_;
 };
 
 }  // namespace wr::layer

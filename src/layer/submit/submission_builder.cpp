@@ -78,6 +78,9 @@ void SubmissionBuilder::add_execution(const std::shared_ptr<const Recording>& re
     flight.results->watch_breadcrumb(recording->progress);
   }
 
+  if (device_.driver.descriptor_buffers && facts.in_recorded_frame)
+    device_.descriptor_buffers.read_sets(recording->log, submission->buffer_sets);
+
   stamps_ += recording->stamps;
   if (!recording->one_time && !(capture_.window.records(frame) && capture_.window.samples(frame)))
     reusable_stamps_ += recording->stamps;
@@ -109,6 +112,8 @@ void SubmissionBuilder::build(bool signals) {
     return carry_ahead();
   }
 
+  // The last execution of a reusable command buffer has ended, on any queue, and its timestamps are about to be reset.
+  if (queue_.is_read_by_host && !runs_once_) device_.transfer_queues.read_before_reset(queue_);
   begin_submission();
   for (size_t index = 0; index < primaries_.size(); ++index) {
     const std::shared_ptr<Recording>& recording = *primaries_[index].recording;
@@ -135,7 +140,7 @@ void SubmissionBuilder::build(bool signals) {
   const bool diagnoses = settings.validates() || settings.breadcrumbs || settings.indirect || !settings.dump.empty() ||
                          !settings.extract.empty();
   const bool is_small = submission->layout.words * kWord <= HostMemory::kLargestKept;
-  const bool postpone = admitted && flight.slice && runs_once_ && !diagnoses && is_small;
+  const bool postpone = admitted && flight.slice && runs_once_ && !diagnoses && is_small && !queue_.is_read_by_host;
   inject(plan, postpone, !postpone && (!admitted || flight.slice));
 }
 
@@ -188,6 +193,7 @@ void SubmissionBuilder::inject(const SubmitPlan& plan, bool may_postpone, bool m
     queue_.reclaim(flight);
     queue_.recycle();
     flight.slice.reset();
+    flight.host_readback = {};
     insertions.clear();
     own_stamps_written_ = 0;
     postponed_ = {};
@@ -220,6 +226,7 @@ VkCommandBuffer SubmissionBuilder::record(InjectedCommands commands) {
 
 bool SubmissionBuilder::record_points(const SubmitPlan& plan, bool postpone, bool carry) {
   if (!flight.slice && !has_measurements_) return true;
+  const bool may_run_elsewhere = !runs_once_ && has_measurements_ && device_.driver.families[queue_.family].queues > 1;
   bool complete = true;
   for (const InjectionPoint& point : plan.points) {
     const bool is_last = &point == &plan.points.back();
@@ -233,10 +240,11 @@ bool SubmissionBuilder::record_points(const SubmitPlan& plan, bool postpone, boo
       commands.append(queue_.postponed.commands());
       carries_ = true;
     }
+    if (queue_.is_read_by_host) flight.host_readback.take_over(device_.driver, commands, flight.slice.get());
     if (commands.empty()) continue;
     VkCommandBuffer recorded = record(std::move(commands));
     complete &= recorded != nullptr;
-    if (recorded != nullptr) insertions.push_back({point.info, point.position, recorded});
+    if (recorded != nullptr) insertions.push_back({point.info, point.position, recorded, may_run_elsewhere});
   }
   return complete;
 }

@@ -15,6 +15,9 @@ struct Insertion {
   uint32_t info = 0;
   uint32_t position = 0;  ///< Before this command buffer of that VkSubmitInfo.
   VkCommandBuffer commands = nullptr;
+  /// It must end before a semaphore is signalled, even at an early stage. Otherwise the program could submit its
+  /// command buffer again on another queue, whose resets would race with these copies.
+  bool precedes_signals = false;
 };
 
 class SubmissionBuilder {

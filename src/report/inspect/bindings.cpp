@@ -86,6 +86,11 @@ struct BindingRows {
     Object result = row(element, type);
     if (descriptor.missing != Unavailable::none) {
       result.set(key, descriptor.missing);
+    } else if (is_texel_buffer(type) && set.descriptor_buffer) {
+      // In a descriptor buffer it has no view.
+      Value buffer = buffer_range_of(capture, descriptor.resource, descriptor.offset, descriptor.range);
+      if (!buffer.is_null()) buffer.object().set("format", vulkan_name(Vulkan::format, descriptor.image_layout));
+      result.set(key, buffer);
     } else if (is_texel_buffer(type)) {
       result.set(key, texel_buffer_of(capture, descriptor.resource));
     } else if (key == "buffer") {
@@ -201,8 +206,9 @@ Value sets_of(const Capture& capture, const trace::WorkState& state) {
 
 Section bindings_section(Value bindings) {
   const auto name = [](const Value& row) {
-    const std::string text =
+    std::string text =
         format_cell(row["name"].is_null() && !row["block"].is_null() ? row["block"] : row["name"], Unit::text);
+    row["aliases"].for_each([&text](const Value& alias) { text += ", " + format_cell(alias, Unit::text); });
     return is_unused(row) ? text + (text.empty() ? "" : " ") + "(unused)" : text;
   };
   const auto tone = [](const Value& row) { return is_unused(row) ? Tone::dim : Tone::plain; };

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <algorithm>
 #include <map>
+#include <set>
 #include <span>
 
 #include "report/vulkan_names.hpp"
@@ -104,10 +105,12 @@ Value push_constants_of(const trace::WorkState& state, const Reflections& stages
 Object variable_of(const Reflections& stages, uint32_t set, uint32_t binding) {
   Unavailable unread = stages.empty() ? Unavailable::untracked : Unavailable::none;
   const shader::BindingVariable* best = nullptr;
+  std::set<std::string> aliases;
   for (const shader::Reflection& stage : stages) {
     if (stage.missing != Unavailable::none) unread = stage.missing;
     for (const shader::BindingVariable* variable : stage.variables_at(set, binding)) {
       if (best == nullptr || (variable->used && !best->used)) best = variable;
+      if (variable->used && !variable->name.empty()) aliases.insert(variable->name);
     }
   }
   const bool used = best != nullptr && best->used;
@@ -116,6 +119,8 @@ Object variable_of(const Reflections& stages, uint32_t set, uint32_t binding) {
                      : unread != Unavailable::none ? Value(unread)
                                                    : Value(Unavailable::not_applicable));
   if (best != nullptr && !best->block.empty()) result.set("block", best->block);
+  if (best != nullptr) aliases.erase(best->name);
+  if (!aliases.empty()) result.set("aliases", std::vector(aliases.begin(), aliases.end()));
   return result.set("used", used || unread == Unavailable::none ? Value(used) : Value(unread));
 }
 

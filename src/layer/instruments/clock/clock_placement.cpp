@@ -89,6 +89,8 @@ void ClockPlacement::on_failure(CommandContext& context) noexcept {
 void ClockPlacement::before_work(CommandContext& context, WorkItem& work) {
   const bool is_timed = context.obstacle(work.selected) == Unavailable::none;
   if (work.command.kind != trace::WorkKind::dispatch) {
+    // A command that the layer does not know may run the bound shader, with no record.
+    if (work.command.kind == trace::WorkKind::other && timed_is_bound_) bind_shader(context, false);
     if (is_timed) open_with_stamp(context);
     return;
   }
@@ -111,7 +113,7 @@ void ClockPlacement::after_work(CommandContext& context, const WorkItem& work) {
     const WorkCommand& command = work.command;
     last_may_be_empty_ = context.stamped && (context.conditional || std::ranges::count(command.size, 0U) > 0);
   }
-  if (work.obstacle == Unavailable::none) stamp(context);
+  if (work.ends_interval()) stamp(context);
 }
 
 /// A barrier belongs to the interval of the work after it, but one among dispatches is not worth a timestamp.
