@@ -96,12 +96,6 @@ def test_a_forked_child_with_a_device_of_its_own_gets_its_own_file(capture):
         ("complete", [2, 2, 2, 5, 5, 5]), ("complete", [7])]
 
 
-def test_an_extension_that_could_hide_work_is_reported(exact):
-    taken = exact("untracked-extension", validate=False, extensions="VK_NVX_binary_import")
-    assert taken.times() == [2]
-    assert taken.warns_of("VK_NVX_binary_import", "not seen")
-
-
 def test_every_command_that_does_work_is_hooked_or_its_extension_is_reported():
     header = (VULKAN_PREFIX / "include/vulkan/vulkan_core.h").read_text()
     known = {word.decode() for word in re.findall(rb"\w+", LIBRARY.read_bytes())}

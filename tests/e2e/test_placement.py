@@ -90,14 +90,14 @@ def test_the_programs_own_queries_are_left_alone(exact):
     assert reported(taken.result) == {"ticks": 3000, "invocations": 12}
 
 
-def test_each_queue_is_timed_except_one_that_can_only_transfer(exact):
+def test_each_queue_is_timed(exact):
     taken = exact("queues", **SEVERAL)
-    assert taken.times() == [5, 3, 2, "queue_cannot_time"] * 3
+    assert taken.times() == [5, 3, 2, 1] * 3
     queues = [taken.summary["queues"][item["queue"]] for item in taken.work[:4]]
     assert [(queue["family"], queue["index"]) for queue in queues] == [(0, 0), (0, 1), (1, 0), (2, 0)]
     assert queues[2]["name"] == "async"
     assert [(frame["gpu_ns"], frame["settled"], frame["incomplete"]) for frame in taken.frames] == [
-        (10000, True, False)] * 3
+        (11000, True, False)] * 3
 
 
 def test_a_device_without_timestamps_is_still_counted(exact):

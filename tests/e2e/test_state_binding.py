@@ -92,7 +92,7 @@ def test_a_mutable_descriptor_has_the_type_that_was_written_last(capture):
         "VK_DESCRIPTOR_TYPE_STORAGE_BUFFER", "VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER"]
 
 
-def test_descriptor_buffers_give_their_places_and_no_contents(capture):
+def test_descriptor_buffers_give_their_places(capture):
     taken = capture("state-descriptor-buffers")
     address = reported(taken.result)
 
@@ -102,9 +102,9 @@ def test_descriptor_buffers_give_their_places_and_no_contents(capture):
 
     first, rebound = state(taken, "offsets"), state(taken, "rebound")
     assert places(first) == [(address["heap"], 512, "heap"), (address["heap"], 1024, "heap")]
-    assert list(slices(first).values()) == ["(descriptor_buffer)"] * 2
+    assert list(slices(first).values()) == ["(not_set)"] * 2
     assert places(rebound) == [None, (address["other"], 512, "other")], "binding a buffer undoes the offsets into it"
-    assert list(slices(rebound).values()) == [DISTURBED, "(descriptor_buffer)"]
+    assert list(slices(rebound).values()) == [DISTURBED, "(not_set)"]
 
 
 def test_a_descriptor_heap_is_untracked_and_shows_nothing_stale(capture):

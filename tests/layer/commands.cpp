@@ -127,6 +127,10 @@ constexpr auto kMarker = [](auto call, VkCommandBuffer commands, auto, VkBuffer 
   NEXT(*call.device, vkCmdFillBuffer)(commands, to, offset, sizeof value, value);
 };
 
+constexpr auto kLaunch = [](auto call, VkCommandBuffer commands, const VkCuLaunchInfoNVX* info) {
+  note(call, commands, {.units = info->gridDimX});
+};
+
 void add_work_hooks(Hooks& hooks) {
   HOOK(vkCmdDispatch, kDispatch);
   HOOK(vkCmdDispatchBase, kDispatch);
@@ -203,6 +207,8 @@ void add_command_hooks(Hooks& hooks) {
   HOOK(vkCmdEndQueryIndexedEXT, kQuery<Kind::end_query>);
   HOOK(vkCmdCopyQueryPoolResults, kCopyResults);
 }
+
+void add_launch_hooks(Hooks& hooks) { HOOK(vkCmdCuLaunchKernelNVX, kLaunch); }
 
 void add_marker_hooks(Hooks& hooks) {
   HOOK(vkCmdWriteBufferMarkerAMD, kMarker);

@@ -42,6 +42,7 @@ class HiddenFeatures {
   HiddenFeatures(const VkPhysicalDeviceFeatures* core, const void* chain) {
     if (core) hide(core->inheritedQueries);
     for (const auto type : {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FAULT_FEATURES_EXT,
+                            VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COHERENT_MEMORY_FEATURES_AMD,
                             VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR,
                             VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FRAME_BOUNDARY_FEATURES_EXT}) {
       const auto* features = find_in<VkBaseInStructure>(chain, type);
@@ -128,6 +129,7 @@ struct Tables {
     add_queue_hooks(hooks);
     add_marker_hooks(staged[VK_AMD_BUFFER_MARKER_EXTENSION_NAME]);
     add_executable_hooks(staged[VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME]);
+    add_launch_hooks(staged[VK_NVX_BINARY_IMPORT_EXTENSION_NAME]);
     add_fault_hooks(staged[VK_EXT_DEVICE_FAULT_EXTENSION_NAME]);
   }
 };

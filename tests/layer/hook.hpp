@@ -19,6 +19,7 @@ void add_queue_hooks(Hooks& hooks);
 
 /// The commands of a staged extension, which no driver stands behind.
 void add_marker_hooks(Hooks& hooks);
+void add_launch_hooks(Hooks& hooks);
 void add_fault_hooks(Hooks& hooks);
 void add_executable_hooks(Hooks& hooks);
 

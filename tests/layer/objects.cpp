@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstring>
+#include <utility>
 
 #include "hook.hpp"
 
@@ -12,6 +13,18 @@ constexpr VkResult kNoMemory = VK_ERROR_OUT_OF_DEVICE_MEMORY;
 
 constexpr auto kMayFail = [](auto call, auto... arguments) {
   return call_fails(*call.device, call.name) ? kNoMemory : call(arguments...);
+};
+
+constexpr auto kRequirements = [](auto call, VkDevice device, VkBuffer buffer, VkMemoryRequirements* out) {
+  call(device, buffer, out);
+  if (stage().offers(VK_AMD_DEVICE_COHERENT_MEMORY_EXTENSION_NAME)) out->memoryTypeBits |= 2;
+};
+
+constexpr auto kAllocateMemory = [](auto call, VkDevice device, const VkMemoryAllocateInfo* info, auto... rest) {
+  const Lock lock(state().mutex);
+  VkMemoryAllocateInfo real = *info;
+  if (std::exchange(real.memoryTypeIndex, 0) != 0) ++state().account.totals["coherent_allocations"];
+  return kMayFail(call, device, &real, rest...);
 };
 
 constexpr auto kCreateQueryPool = [](auto call, VkDevice device, const VkQueryPoolCreateInfo* info, auto allocator,
@@ -105,7 +118,8 @@ constexpr auto kFaultInfo = [](auto, VkDevice, VkDeviceFaultCountsEXT* counts, V
 }  // namespace
 
 void add_object_hooks(Hooks& hooks) {
-  HOOK(vkAllocateMemory, kMayFail);
+  HOOK(vkAllocateMemory, kAllocateMemory);
+  HOOK(vkGetBufferMemoryRequirements, kRequirements);
   HOOK(vkMapMemory, kMayFail);
   HOOK(vkCreateBuffer, kMayFail);
   HOOK(vkBindBufferMemory, kMayFail);

@@ -33,6 +33,20 @@ constexpr auto kProperties = [](auto call, VkPhysicalDevice physical, auto* out)
   call(physical, out);
   core_of(*out).limits.timestampPeriod = stage().period;
   core_of(*out).limits.timestampComputeAndGraphics = stage().valid_bits > 0;
+  if constexpr (requires { out->pNext; }) {
+    const auto* driver =
+        find_in<VkPhysicalDeviceDriverProperties>(out, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES);
+    if (driver && stage().driver_id)
+      const_cast<VkDriverId&>(driver->driverID) = static_cast<VkDriverId>(stage().driver_id);
+  }
+};
+
+/// A second type of memory, as AMD's drivers have it. objects.cpp gives the driver its first in place of it.
+constexpr auto kMemory = [](auto call, VkPhysicalDevice physical, VkPhysicalDeviceMemoryProperties* out) {
+  call(physical, out);
+  if (!stage().offers(VK_AMD_DEVICE_COHERENT_MEMORY_EXTENSION_NAME)) return;
+  out->memoryTypes[out->memoryTypeCount++] = {out->memoryTypes[0].propertyFlags |
+                                              VK_MEMORY_PROPERTY_DEVICE_COHERENT_BIT_AMD};
 };
 
 void stage_features(VkPhysicalDeviceFeatures& features) {
@@ -55,6 +69,8 @@ constexpr auto kFeatures2 = [](auto call, VkPhysicalDevice physical, VkPhysicalD
   call(physical, out);
   stage_features(out->features);
   offer_feature(out, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FAULT_FEATURES_EXT, "VK_EXT_device_fault");
+  offer_feature(out, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COHERENT_MEMORY_FEATURES_AMD,
+                VK_AMD_DEVICE_COHERENT_MEMORY_EXTENSION_NAME);
   offer_feature(out, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FRAME_BOUNDARY_FEATURES_EXT, "VK_EXT_frame_boundary");
   offer_feature(out, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR,
                 VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME);
@@ -77,6 +93,7 @@ constexpr auto kExtensions = [](auto call, VkPhysicalDevice physical, const char
                                               {"VK_AMD_buffer_marker", 1},
                                               {"VK_EXT_frame_boundary", 1},
                                               {"VK_NVX_binary_import", 1},
+                                              {VK_AMD_DEVICE_COHERENT_MEMORY_EXTENSION_NAME, 1},
                                               {VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME, 1}}) {
     if (stage().offers(staged.extensionName)) all.push_back(staged);
   }
@@ -103,6 +120,7 @@ void add_physical_device_hooks(Hooks& hooks) {
   HOOK(vkGetPhysicalDeviceProperties, kProperties);
   HOOK(vkGetPhysicalDeviceProperties2, kProperties);
   HOOK(vkGetPhysicalDeviceProperties2KHR, kProperties);
+  HOOK(vkGetPhysicalDeviceMemoryProperties, kMemory);
   HOOK(vkGetPhysicalDeviceFeatures, kFeatures);
   HOOK(vkGetPhysicalDeviceFeatures2, kFeatures2);
   HOOK(vkGetPhysicalDeviceFeatures2KHR, kFeatures2);

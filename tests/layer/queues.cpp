@@ -39,6 +39,8 @@ Batch batch_of(const VkSubmitInfo2& info) {
   for (uint32_t i = 0; i < info.signalSemaphoreInfoCount; ++i) {
     batch.signals.push_back(info.pSignalSemaphoreInfos[i].semaphore);
     batch.signal_values.push_back(info.pSignalSemaphoreInfos[i].value);
+    if (info.pSignalSemaphoreInfos[i].stageMask != VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT)
+      ++state().account.totals["early_signals"];
   }
   return batch;
 }
@@ -154,6 +156,20 @@ constexpr auto kWait = [](auto call, auto... arguments) {
   return finds_loss(call) ? VK_ERROR_DEVICE_LOST : call(arguments...);
 };
 
+/// With several queues, the staged clock answers a poll, since lavapipe would idle the device for it.
+constexpr auto kQueryResults = [](auto call, VkDevice device, VkQueryPool pool, uint32_t first, uint32_t count,
+                                  size_t size, void* data, VkDeviceSize stride, VkQueryResultFlags flags) {
+  if (!stage().several_queues() || !stage().counts_groups() || flags != VK_QUERY_RESULT_64_BIT)
+    return kWait(call, device, pool, first, count, size, data, stride, flags);
+  const Lock lock(state().mutex);
+  for (uint32_t i = 0; i < count; ++i) {
+    const QueryPool::Slot& slot = call.device->query_pools.at(pool).slots.at(first + i);
+    if (slot.state != QueryPool::State::written) return VK_NOT_READY;
+    static_cast<uint64_t*>(data)[i * stride / sizeof(uint64_t)] = slot.ticks;
+  }
+  return VK_SUCCESS;
+};
+
 constexpr auto kFenceStatus = [](auto call, VkDevice device, VkFence fence) {
   const bool lost = finds_loss(call);
   const VkResult result = call(device, fence);
@@ -218,7 +234,7 @@ void add_queue_hooks(Hooks& hooks) {
   HOOK(vkWaitForFences, kWait);
   HOOK(vkWaitSemaphores, kWait);
   HOOK(vkWaitSemaphoresKHR, kWait);
-  HOOK(vkGetQueryPoolResults, kWait);
+  HOOK(vkGetQueryPoolResults, kQueryResults);
   HOOK(vkGetSemaphoreCounterValue, kWait);
   HOOK(vkGetFenceStatus, kFenceStatus);
 }

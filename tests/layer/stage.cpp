@@ -24,6 +24,7 @@ const Stage& stage() {
                                             .period = std::stof(text("PERIOD", "1")),
                                             .queues = text("QUEUES"),
                                             .signals = text("SIGNALS"),
+                                            .driver_id = static_cast<uint32_t>(number("DRIVER_ID")),
                                             .statistics = text("STATISTICS"),
                                             .extensions = text("EXTENSIONS"),
                                             .fail = text("FAIL"),

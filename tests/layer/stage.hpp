@@ -22,6 +22,7 @@ struct Stage {
   std::string queues;
   /// With "early", a batch signals its semaphores well before its last command buffer runs.
   std::string signals;
+  uint32_t driver_id = 0;  ///< In place of the real one.
   std::string statistics;  ///< "none" takes pipeline statistics away.
   std::string extensions;  ///< Any of those that physical_device.cpp lists.
 

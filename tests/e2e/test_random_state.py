@@ -1,0 +1,43 @@
+"""Seeded programs that mix binding models and lifetimes, held against their own account, with the instruments on."""
+
+import collections
+import json
+import os
+
+import pytest
+
+from harness import CURRENT_DRIVER, run
+from state import SLICE_STRIDE
+
+SEEDS = range(1, 1 + int(os.environ.get("WAYRENDER_SEEDS", 1)))
+OPTIONS = ["", "--timing work --indirect --statistics", "--count", "--dump kernel*"]
+
+Launch = collections.namedtuple("Launch", "pipeline groups amount element buffer slice")
+
+
+def check_state(taken, item, launch):
+    compute = json.loads(run("wr-inspect", "detail", taken.path, item["id"]).stdout)["compute"]
+    row = next(row for row in compute["bindings"] if (row["binding"], row["element"]) == (0, launch.element))
+    assert row["buffer"], row
+    assert (row["buffer"]["name"], row["buffer"]["offset"]) == (launch.buffer, launch.slice * SLICE_STRIDE)
+    assert sorted([row["name"], *row["aliases"]]) == ["marks", "sums"]
+    assert compute["push_constants"]["members"][0]["value"] == launch.amount
+
+
+@pytest.mark.parametrize("options", OPTIONS)
+@pytest.mark.parametrize("seed", SEEDS)
+def test_each_dispatch_has_the_state_that_it_ran_with(capture, seed, options):
+    # Each set of options gets programs of its own. The program fails if its sums are wrong.
+    seed = seed * len(OPTIONS) + OPTIONS.index(options)
+    taken = capture(f"random-state seed={seed}{' current' * CURRENT_DRIVER}", *options.split(),
+                    stage={"queues": "several"} if seed % 3 == 0 else None)
+    launches = [Launch(*(int(word) if word.isdigit() else word for word in line.split()))
+                for line in taken.result.stdout.splitlines()]
+    assert len(launches) >= 12
+    for item, launch in zip(taken.of_kind("dispatch"), launches, strict=True):
+        assert item["pipeline"]["name"] == launch.pipeline
+        assert item["duration_ns"] is not None or "batch" in item
+        if item["groups"] is not None or ("--indirect" in options and "batch" not in item):
+            assert item["groups"] == [launch.groups, 1, 1]
+        check_state(taken, item, launch)
+    assert not any(taken.summary["losses"].values())
