@@ -135,9 +135,7 @@ void add_buffer_offsets(const Device& device, VkDescriptorSetLayout handle, SetL
       (layout.flags & VK_DESCRIPTOR_SET_LAYOUT_CREATE_PUSH_DESCRIPTOR_BIT_KHR) != 0)
     return;
   const Driver& driver = device.driver;
-  reinterpret_cast<PFN_vkGetDescriptorSetLayoutSizeEXT>(
-      link_of(driver.device).get(driver.device, "vkGetDescriptorSetLayoutSizeEXT"))(driver.device, handle,
-                                                                                    &layout.buffer_bytes);
+  driver.GetDescriptorSetLayoutSizeEXT(driver.device, handle, &layout.buffer_bytes);
   for (const trace::Binding& binding : layout.record.bindings) {
     uint64_t& offset = layout.buffer_offsets.emplace_back();
     if (binding.count > 0)
