@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -12,7 +13,7 @@ struct BlockText {
   std::string text;  ///< Its lines, from its label on. Empty if the installed SPIRV-Tools can't read the module.
 };
 
-/// Every basic block, in the module's order.
-std::vector<BlockText> disassemble_blocks(const Module& module);
+/// Every basic block, in the module's order. What follows a call whose id is among `labels` is a block of its own.
+std::vector<BlockText> disassemble_blocks(const Module& module, const std::set<uint32_t>& labels);
 
 }  // namespace wr::shader

@@ -3,11 +3,13 @@
 #include <fmt/core.h>
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "shader/costs.hpp"
 #include "shader/dead_code.hpp"
 #include "shader/source.hpp"
 #include "shader/spirv.hpp"
+#include "spirv/block_counters.hpp"
 
 namespace wr::shader {
 namespace {
@@ -39,6 +41,19 @@ void add_runs(Executed& sum, const Executed& once, const trace::BlockCount& runs
   const auto instructions = static_cast<double>(once.instructions);
   sum.used_lanes += instructions * static_cast<double>(runs.invocations);
   sum.issued_lanes += instructions * static_cast<double>(runs.subgroups) * subgroup_size;
+}
+
+/// The ids at which the counting pass begins a block.
+std::set<uint32_t> counted_labels(const Program& program) {
+  try {
+    const spirv::ModuleIndex index(program.module.words());
+    std::set<uint32_t> labels;
+    for (const spirv::CountedBlock& block : spirv::plan_block_counters(index, program.entry.function))
+      labels.insert(block.label());
+    return labels;
+  } catch (const spirv::Refused& refused) {
+    throw Unreadable(std::string(describe(refused.reason)));
+  }
 }
 
 Executed cost_of_one(const Program& program, const Instruction& in, uint32_t subgroup_size) {
@@ -76,17 +91,21 @@ BlockCosts::BlockCosts(const Program& program, uint32_t subgroup_size) {
   // By the file's name, since a module may have several strings for one.
   std::map<std::pair<std::string, uint32_t>, std::map<uint32_t, Executed>> by_line;
   std::map<uint32_t, Block> by_label;
+  const std::set<uint32_t> labels = counted_labels(program);
   for (const uint32_t function : program.functions) {
     LineFollower place(module);
     uint32_t label = 0;
     for (const Instruction& in : module.function(function)) {
       place.pass(in);
-      if (in.op == spv::OpLabel) by_label[label = in.result].label = in.result;
+      if (label != 0 && !is_structure(in.op) && code.is_live[module.index_of(in)]) {
+        const Executed cost = cost_of_one(program, in, subgroup_size);
+        by_label[label].once.add(cost);
+        by_line[{place.file(), place.line()}][label].add(cost);
+      }
+      // Only helper invocations run what follows a demotion, and nothing runs a block that has no count.
+      if (in.op == spv::OpLabel || in.op == spv::OpDemoteToHelperInvocation) label = 0;
+      if (labels.contains(in.result)) by_label[label = in.result].label = in.result;
       if (first_label_ == 0) first_label_ = label;
-      if (label == 0 || is_structure(in.op) || !code.is_live[module.index_of(in)]) continue;
-      const Executed cost = cost_of_one(program, in, subgroup_size);
-      by_label[label].once.add(cost);
-      by_line[{place.file(), place.line()}][label].add(cost);
     }
   }
   for (const auto& [place, blocks] : by_line) {

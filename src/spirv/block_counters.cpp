@@ -28,7 +28,9 @@ class CounterPlanner {
       if (!function.is_callback && std::ranges::all_of(function.calls, is_whole))
         blocks_[function.first_block].terms = function.calls;
     }
-    return in_order_of_evaluation();
+    std::vector<CountedBlock> list = in_order_of_evaluation();
+    divide_at_calls(list);
+    return list;
   }
 
  private:
@@ -211,6 +213,19 @@ class CounterPlanner {
     return list;
   }
 
+  void divide_at_calls(std::vector<CountedBlock>& list) {
+    const auto may_stop = [this](const Instruction& in) {
+      return in.op == spv::OpFunctionCall && functions_[in.word(3)].may_stop;
+    };
+    for (size_t index = 0; index < list.size(); ++index) {
+      const std::span<const Instruction> code = list[index].code;
+      const auto call = std::find_if(code.begin() + 1, code.end() - 1, may_stop);
+      if (call == code.end() - 1) continue;
+      list[index].code = {code.begin(), call + 1};
+      list.push_back({{call, code.end()}, {}, list[index].in_callback});
+    }
+  }
+
   const ModuleIndex& module_;
   std::vector<Block> blocks_;
   std::map<uint32_t, uint32_t> by_label_;
@@ -221,6 +236,8 @@ class CounterPlanner {
 };
 
 }  // namespace
+
+uint32_t CountedBlock::label() const { return code.front().word(code.front().op == spv::OpLabel ? 1 : 2); }
 
 bool ends_invocation(uint32_t op) {
   return op == spv::OpKill || op == spv::OpTerminateInvocation || op == spv::OpDemoteToHelperInvocation ||

@@ -11,11 +11,16 @@
 namespace wr::spirv {
 
 struct CountedBlock {
-  std::span<const Instruction> code;  ///< From its label to its last instruction.
+  /// From its label to its last instruction. A call that may end the invocation divides a block: the part before ends
+  /// with that call, and the part after begins with it.
+  std::span<const Instruction> code;
   /// The earlier blocks of the list whose runs add up to its own. With none, it needs a counter.
   std::vector<uint32_t> terms;
   /// An instruction such as one of cooperative matrices calls its function, where subgroup operations are forbidden.
   bool in_callback = false;
+
+  /// The result of its first instruction.
+  uint32_t label() const;
 };
 
 /// Every block that the function can reach, its own first block first. Throws Refused.

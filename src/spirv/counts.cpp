@@ -62,8 +62,7 @@ class CountPass {
     if (is_fragment_) variables_.is_live = wrapper_.private_variable(bool_, editor_.bool_constant(true));
     for (const CountedBlock& block : blocks) {
       const bool has_subgroups = options_.subgroups && !block.in_callback;
-      layout.blocks.push_back(
-          {block.code.front().word(1), block.terms.empty() ? layout.counters++ : 0, block.terms, has_subgroups});
+      layout.blocks.push_back({block.label(), block.terms.empty() ? layout.counters++ : 0, block.terms, has_subgroups});
       require(layout.counters <= kMaxCounters, Refusal::too_large);
       if (block.terms.empty()) variables_.counters.push_back({new_counter(), has_subgroups ? new_counter() : 0});
     }

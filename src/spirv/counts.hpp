@@ -30,7 +30,7 @@ struct CountOptions {
 };
 
 struct BlockRuns {
-  uint32_t label = 0;  ///< The id of its OpLabel.
+  uint32_t label = 0;  ///< The id of its OpLabel, or of the call after which the rest of a block is counted anew.
   uint64_t invocations = 0;
   uint64_t subgroups = 0;  ///< 0 if they were not counted.
 };

@@ -11,7 +11,9 @@
 namespace wr::trace {
 
 struct BlockCount {
-  uint32_t label = 0;  ///< The id of its OpLabel in the program's own module.
+  /// The id of its OpLabel in the program's own module. What follows a call that may end the invocation is a block of
+  /// its own, with the call's id.
+  uint32_t label = 0;
   uint64_t invocations = 0;
   uint64_t subgroups = 0;  ///< 0 if they were not counted.
   WR_FIELDS(label, invocations, subgroups)

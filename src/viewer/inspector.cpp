@@ -8,6 +8,7 @@
 #include <QSplitter>
 #include <algorithm>
 
+#include "report/render.hpp"
 #include "report/text.hpp"
 #include "report/vulkan_names.hpp"
 #include "viewer/report_text.hpp"
@@ -19,6 +20,7 @@ using report::Report;
 using report::Value;
 
 constexpr int kLargestPicture = 2048;
+constexpr const char* kLines = "lines";
 constexpr const char* kOwnType = "own type";
 
 /// Scales to fit, and keeps the texels sharp when it magnifies.
@@ -112,6 +114,7 @@ class ShaderPanel : public Panel {
     stages_ = std::move(stages);
     for (const Stage& stage : stages_) stage_->addItem(qt(stage.word));
     stage_->setVisible(stages_.size() > 1);
+    offer_lines(detail["work.executed"].get<report::Object>() != nullptr);
     language_->setEnabled(true);
     export_->setEnabled(true);
     read();
@@ -151,8 +154,21 @@ class ShaderPanel : public Panel {
     return stages;
   }
 
+  /// Where there are counts, they are what the panel shows first.
+  void offer_lines(bool offered) {
+    if (offered == (language_->itemText(0) == kLines)) return;
+    if (!offered) return language_->removeItem(0);
+    language_->insertItem(0, kLines);
+    language_->setCurrentIndex(0);
+  }
+
   void read() {
     const std::string& name = stages_[stage_->currentIndex()].name;
+    if (language_->currentText() == kLines) {
+      return load(lines_query(path_, name), [this](const Report& report) {
+        return [this, text = qt(report::render(report, report::Format::table))] { code_->setPlainText(text); };
+      });
+    }
     load(shader_query(path_, name, language_->currentText().toStdString()), [this](const Report& report) {
       return [this, text = qt(report::join(report::printable_lines(report.document.text()), "\n"))] {
         code_->setPlainText(text);

@@ -9,6 +9,7 @@
 #include "report/dump.hpp"
 #include "report/inspect.hpp"
 #include "report/inspect/work_rows.hpp"
+#include "report/lines.hpp"
 #include "report/lint.hpp"
 #include "report/range/compare_report.hpp"
 #include "report/text.hpp"
@@ -157,6 +158,12 @@ Query lint_query(const Source& source, const std::string& pipeline) {
 Query shader_query(const std::string& path, const std::string& shader, const std::string& language) {
   return inspect("shader", {path}, {shader, "--as", language}, [shader, language](const Capture& capture) {
     return Report{.document = analysis::export_shader(capture, shader, shader::parse_language(language))};
+  });
+}
+
+Query lines_query(const std::string& path, const std::string& shader) {
+  return inspect("lines", {path}, {"--pipeline", shader}, [shader](const Capture& capture) {
+    return report::lines_report(capture, report::LinesOptions{.pipelines = {shader}});
   });
 }
 

@@ -71,6 +71,7 @@ Query range_query(const Source& source, const std::string& by);
 Query compare_query(const Source& head, const Comparing& how);
 /// Its document is one string: the shader.
 Query shader_query(const std::string& path, const std::string& shader, const std::string& language);
+Query lines_query(const std::string& path, const std::string& shader);
 Query dump_query(const std::string& path, const DumpChoice& choice);
 
 /// The id of the longest work of a scope or a pipeline, if it has timed work.

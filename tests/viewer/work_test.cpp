@@ -228,5 +228,17 @@ TEST_CASE_METHOD(Desk, "a dispatch of the demo shows its state, shader, findings
   }
 }
 
+TEST_CASE_METHOD(Desk, "with counts, the shader panel shows what each line executed") {
+  const std::string path = capture("counted.wrtrace", "--count -- wr-demo --frames 2 --size 32x16");
+  open({path});
+  enter("timeline", "search", "blur");
+  turn_to("shader");
+  const std::string command = "wr-inspect lines " + path + " --pipeline blur";
+  CHECK(document("shader") == json(command));
+  CHECK(find<QPlainTextEdit>("shader").toPlainText().toStdString() == output(command + " --format table"));
+  choose("shader", "language", "asm");
+  CHECK(copied("shader") == output("wr-inspect shader " + path + " blur --as asm"));
+}
+
 }  // namespace
 }  // namespace wr::test

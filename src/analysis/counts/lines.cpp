@@ -29,8 +29,10 @@ void add_blocks(const trace::Capture& capture, ShaderLines& shader) {
     for (size_t index = 0; index < blocks.size(); ++index)
       by_label[stage->counts.blocks[index].label].add(blocks[index]);
   }
+  std::set<uint32_t> labels;
+  for (const auto& entry : by_label) labels.insert(entry.first);
   const Measured<std::string> spirv = capture.shader(stage_of_total(capture, *shader.stages.front()));
-  for (shader::BlockText& block : shader::disassemble_blocks(shader::Module(std::get<std::string>(spirv)))) {
+  for (shader::BlockText& block : shader::disassemble_blocks(shader::Module(std::get<std::string>(spirv)), labels)) {
     if (const auto ran = by_label.find(block.label); ran != by_label.end())
       shader.lines.push_back({{.text = std::move(block.text)}, block.label, ran->second});
   }
