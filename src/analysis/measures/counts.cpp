@@ -82,6 +82,8 @@ class CountsSource : public MeasureSource, FrameVisitor {
 
   bool wants_busy_time() const override { return false; }
 
+  const trace::WorkBlock& prepare(const trace::WorkBlock& block) override { return grouping_.prepare(block); }
+
   void begin_block(const trace::WorkBlock& block) override {
     block_ = &block;
     grouping_.begin_block(block);

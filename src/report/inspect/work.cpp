@@ -106,9 +106,10 @@ struct Query {
   }
 
   void emit_longest(const Emit& emit) const {
-    std::set<std::pair<int64_t, uint64_t>> longest;  // Negated durations, and ids.
+    std::set<std::pair<int64_t, uint64_t>> longest;  // Negated times, and ids.
     for_each([&](const WorkBlock& block, size_t item) {
-      const int64_t duration = block.duration_ns[item];
+      // A kernel that is hidden under another has a duration of 0.
+      const int64_t duration = block.running_ns(item);
       if (duration == WorkBlock::kNoTime || (longest.size() == options.top && -duration >= longest.rbegin()->first))
         return;
       longest.emplace(-duration, block.first_work + item);
@@ -147,6 +148,8 @@ std::vector<Column> work_columns(const Capture& capture) {
                             "local_size.2", "vertices", "indices", "instances"}) {
     columns.push_back(csv_column(field));
   }
+  columns.push_back({"GB/s", "gbps", Unit::count, Shown::people_only,
+                     [](const Value& row) { return row["gbps"].is_null() ? Value() : row["gbps"]; }});
   columns.push_back({"invocations", "invocations", Unit::count});
   if (capture.settings().statistics) {
     columns.push_back({"compute", "statistics.compute_shader_invocations", Unit::count});
@@ -155,7 +158,8 @@ std::vector<Column> work_columns(const Capture& capture) {
     columns.push_back({"fragment", "statistics.fragment_shader_invocations", Unit::count});
   }
   // These come last in CSV, so that the other columns keep their positions.
-  for (const char* field : {"span_ns", "span_start_ns", "gap_ns", "timed_by"}) columns.push_back(csv_column(field));
+  for (const char* field : {"span_ns", "span_start_ns", "gap_ns", "timed_by", "bytes", "gbps"})
+    columns.push_back(csv_column(field));
   if (!capture.settings().count) return columns;
   for (Column& column : executed_columns("executed")) {
     if (column.title != "instructions") column.shown = Shown::csv_only;

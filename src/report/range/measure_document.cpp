@@ -32,6 +32,7 @@ Object measure_row_object(const MeasureKind& kind, const MeasureValues& values, 
   if (row.place.order > 0)
     object.set("place",
                Object().set("scope", row.place.scope).set("order", row.place.order).set("unnamed", row.unnamed));
+  if (!row.place.shape.empty()) object.set("shape", row.place.shape);
   if (!row.codes.empty()) object.set("codes", row.codes);
   if (row.lines.empty()) return object;
   return object.set(
@@ -54,6 +55,7 @@ MeasureRow read_measure_row(const JsonNode& node, const MeasureKind& kind, size_
     row.place = {place.text("scope"), static_cast<uint64_t>(place.whole("order"))};
     row.unnamed = place.flag("unnamed");
   });
+  node.if_present("shape", [&](const JsonNode& shape) { row.place.shape = shape.text(); });
   node.if_present("codes", [&](const JsonNode& codes) {
     codes.for_each([&](const JsonNode& code) { row.codes.push_back(code.text()); });
   });
