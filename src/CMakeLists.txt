@@ -1,6 +1,9 @@
 # Each folder is an object library, and together they are libwayrender.a.
 function(wayrender_module name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/${name}/*.cpp")
+  if(name STREQUAL report)
+    set(name reports) # The tool wr-report has the plain name.
+  endif()
   if(sources)
     add_library(wr-${name} OBJECT ${sources})
     target_include_directories(wr-${name} PRIVATE . ../include)
@@ -35,4 +38,4 @@ add_subdirectory(replay)
 add_subdirectory(layer)
 
 # GCC 14 takes the copy of a variant within a variant for a read of uninitialized memory.
-target_compile_options(wr-report PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+target_compile_options(wr-reports PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
