@@ -31,6 +31,13 @@ BlobId BlobStore::keep_if_new(size_t start) {
   return id;
 }
 
+void BlobStore::forget() {
+  flush();
+  first_in_use_ = unwritten_.end;
+  recent_.clear();
+  older_.clear();
+}
+
 void BlobStore::flush() {
   if (bytes_.empty()) return;
   chunks_.write(ChunkKind::blobs, bytes_, unwritten_);

@@ -24,6 +24,11 @@ class BlobStore {
   }
 
   void flush();
+  /// From now on no earlier blob is referred to, so that a reader can begin here. Ids go on.
+  void forget();
+  BlobId first_in_use() const { return first_in_use_; }
+  /// False for 0 too.
+  bool is_in_use(BlobId id) const { return id >= first_in_use_; }
 
  private:
   BlobId keep_if_new(size_t start);
@@ -32,6 +37,7 @@ class BlobStore {
   size_t reduction_;
   std::string bytes_;
   Keys unwritten_{1, 1};
+  BlobId first_in_use_ = 1;
   tsl::robin_map<ContentId, BlobId> recent_;
   tsl::robin_map<ContentId, BlobId> older_;
 };

@@ -33,6 +33,7 @@ Definitions read_definitions(ChunkFile& file) {
       append(all.pipelines, more.pipelines);
       append(all.device_losses, more.device_losses);
       append(all.leaked_labels, more.leaked_labels);
+      append(all.saved, more.saved);
     });
   }
   mark_shared_names(all.pipelines);
@@ -129,6 +130,10 @@ const std::vector<Queue>& Capture::queues() const { return contents_->definition
 const std::vector<Pipeline>& Capture::pipelines() const { return contents_->definitions.pipelines; }
 const std::vector<DeviceLoss>& Capture::device_losses() const { return contents_->definitions.device_losses; }
 const Checkpoint& Capture::totals() const { return division_ ? division_->totals() : contents_->totals; }
+
+const Saved* Capture::saved() const {
+  return contents_->definitions.saved.empty() ? nullptr : contents_->definitions.saved.data();
+}
 
 TimingMode Capture::timing() const {
   const TimingMode asked = settings().timing;

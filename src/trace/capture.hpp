@@ -71,6 +71,8 @@ class Capture {
   const std::vector<Pipeline>& pipelines() const;
   const std::vector<DeviceLoss>& device_losses() const;
   const Checkpoint& totals() const;
+  /// Null unless this is a part of a longer run.
+  const Saved* saved() const;
 
   size_t block_count() const;
   FrameRange block_frames(size_t index) const;

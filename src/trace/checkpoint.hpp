@@ -101,8 +101,17 @@ struct Checkpoint {
   std::optional<uint64_t> last_finished_submission;
   std::vector<FrameRange> gaps;  ///< Frames that lost whole submissions. Some have no record at all.
   std::vector<Progress> progress;
+  bool paused = false;  ///< By --paused or wr-control.
+  uint64_t starts = 0;  ///< How often wr-control ended a pause. Frames between recordings have no record.
+  uint64_t recording_first_frame = 0;  ///< Of the latest recording.
+  // With these, a reader can begin here.
+  uint64_t serial = 0;      ///< Counts the checkpoints.
+  uint64_t next_frame = 0;  ///< Only earlier frames have a record so far.
+  uint64_t first_blob = 0;  ///< No later record refers to an earlier one.
+  uint64_t pipelines = 0;   ///< How many were defined so far.
   WR_FIELDS(clean_end, host_ns, work_ids, first_frame, counts, losses, instrumentation, labels, first_unfinished_frame,
-            last_finished_submission, gaps, progress)
+            last_finished_submission, gaps, progress, paused, starts, recording_first_frame, serial, next_frame,
+            first_blob, pipelines)
 };
 
 }  // namespace wr::trace

@@ -30,7 +30,7 @@ bool within_limits(const ChunkInfo& info) {
 
 }  // namespace
 
-ChunkFile::ChunkFile(std::string path)
+ChunkFile::ChunkFile(std::string path, Growing)
     : path_(std::move(path)),
       file_(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)),  // Opening a pipe would wait for its writer.
       decompressor_(ZSTD_createDCtx(), ZSTD_freeDCtx) {
@@ -43,6 +43,9 @@ ChunkFile::ChunkFile(std::string path)
                             S_ISDIR(status.st_mode) ? "a folder" : "not a plain file"));
   }
   size_ = static_cast<uint64_t>(status.st_size);
+}
+
+ChunkFile::ChunkFile(std::string path) : ChunkFile(std::move(path), Growing{}) {
   read_header();
   if (!load_index()) scan();
 
@@ -50,11 +53,45 @@ ChunkFile::ChunkFile(std::string path)
   if (chunks_.empty()) {
     throw Error(fmt::format("{} is cut off or damaged before its first checkpoint: capture again", path_));
   }
-  for (const Chunk& chunk : chunks_) {
+  refuse_unknown(chunks_);
+}
+
+void ChunkFile::refuse_unknown(const std::vector<Chunk>& chunks) const {
+  for (const Chunk& chunk : chunks) {
     if (is_known(chunk.kind) || (chunk.flags & kMustUnderstand) == 0) continue;
     throw Error(fmt::format("{} needs '{}' chunks, which Wayrender {} does not know: read it with a later release",
                             path_, tag_of(chunk.kind), version()));
   }
+}
+
+void ChunkFile::measure() {
+  struct stat status {};
+  if (fstat(file_.get(), &status) == 0) size_ = static_cast<uint64_t>(status.st_size);
+}
+
+bool ChunkFile::is_removed() const {
+  struct stat status {};
+  return fstat(file_.get(), &status) == 0 && status.st_nlink == 0;
+}
+
+/// Payloads are checked when they are read, so that catching up with a long file costs little.
+std::vector<Chunk> ChunkFile::next_group() {
+  if (next_group_ == 0) {
+    if (size_ < kFirstChunkOffset) return {};
+    read_header();
+    next_group_ = kFirstChunkOffset;
+  }
+  std::vector<Chunk> group;
+  ChunkHeader header;
+  for (auto chunk = fetch_header(next_group_, header); chunk; chunk = fetch_header(chunk->end(), header)) {
+    if (group.size() == kMaxChunks) throw Error(fmt::format("{} is past the limit of {} chunks", path_, kMaxChunks));
+    group.push_back(*chunk);
+    if (chunk->kind != ChunkKind::checkpoint) continue;
+    refuse_unknown(group);
+    next_group_ = chunk->end();
+    return group;
+  }
+  return {};
 }
 
 bool ChunkFile::read_at(uint64_t offset, void* into, size_t bytes) const {
@@ -117,13 +154,18 @@ void ChunkFile::scan() {
   }
 }
 
-std::optional<Chunk> ChunkFile::fetch(uint64_t offset) {
-  ChunkHeader header;
+std::optional<Chunk> ChunkFile::fetch_header(uint64_t offset, ChunkHeader& header) const {
   if (!read_at(offset, &header, sizeof header) || header.checksum != own_checksum(header)) return std::nullopt;
   const Chunk chunk{header.info, offset};
   if (!within_limits(chunk)) throw damaged(chunk, "it is past the limit of 64 MiB for a chunk");
-  if (chunk.end() > size_) return std::nullopt;
-  stored_.resize(chunk.stored_bytes);
+  return chunk.end() > size_ ? std::nullopt : std::optional(chunk);
+}
+
+std::optional<Chunk> ChunkFile::fetch(uint64_t offset) {
+  ChunkHeader header;
+  const std::optional<Chunk> chunk = fetch_header(offset, header);
+  if (!chunk) return std::nullopt;
+  stored_.resize(chunk->stored_bytes);
   if (!read_at(offset + sizeof header, stored_.data(), stored_.size())) return std::nullopt;
   if (checksum(stored_) != header.payload_checksum) return std::nullopt;
   return chunk;

@@ -24,6 +24,15 @@ class ChunkFile {
  public:
   explicit ChunkFile(std::string path);
 
+  /// A file that is being written is only opened, and `chunks` stays empty.
+  struct Growing {};
+  ChunkFile(std::string path, Growing);
+  /// Takes note of how long the file is by now.
+  void measure();
+  /// The chunks from the last call's up to the next checkpoint, or none if that is not written yet.
+  std::vector<Chunk> next_group();
+  bool is_removed() const;
+
   const std::string& path() const { return path_; }
   uint64_t size() const { return size_; }
   const std::vector<Chunk>& chunks() const { return chunks_; }
@@ -52,6 +61,8 @@ class ChunkFile {
   void read_header();
   bool load_index();
   void scan();
+  void refuse_unknown(const std::vector<Chunk>& chunks) const;
+  std::optional<Chunk> fetch_header(uint64_t offset, ChunkHeader& header) const;
   /// Leaves the chunk's verified, still compressed payload in `stored_`.
   std::optional<Chunk> fetch(uint64_t offset);
   std::string_view unpack(const Chunk& chunk);
@@ -59,6 +70,7 @@ class ChunkFile {
   std::string path_;
   File file_;
   uint64_t size_ = 0;
+  uint64_t next_group_ = 0;
   WriteFailure write_failure_;
   std::vector<Chunk> chunks_;
   std::unique_ptr<ZSTD_DCtx_s, size_t (*)(ZSTD_DCtx_s*)> decompressor_;

@@ -15,6 +15,13 @@ constexpr size_t kMaxIndexBytes = size_t{8} << 20;
 
 ChunkWriter::ChunkWriter(Sink sink) : sink_(std::move(sink)), compressor_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
   if (!compressor_) throw std::bad_alloc();
+  begin_file();
+}
+
+void ChunkWriter::begin_file() {
+  offset_ = kFirstChunkOffset;
+  chunks_ = 0;
+  index_.clear();
   sink_(std::string(bytes_of(sealed(FileHeader{}))).append(bytes_of(sealed(WriteFailure{}))));
 }
 

@@ -21,6 +21,8 @@ class ChunkWriter {
   void write(ChunkKind kind, std::string_view payload, Keys keys = {}, FrameRange frames = {},
              uint32_t flags = kMustUnderstand);
   void finish();
+  /// Begins another file, with its header.
+  void begin_file();
 
  private:
   Sink sink_;

@@ -129,6 +129,10 @@ struct Pipeline {
 
 /// Sets `shares_shader_name`.
 void mark_shared_names(std::vector<Pipeline>& pipelines);
+/// Equal for pipelines that a capture defines only once.
+ContentId definition_key(const Pipeline& pipeline);
+/// A ring defines its pipelines anew in each segment, so their indices wrap around.
+inline constexpr uint32_t kPipelineIndexMask = 0x7fffffff;
 ContentId pipeline_id(const std::vector<Stage>& stages);
 bool matches_pipeline(const std::string& pattern, const Pipeline& pipeline);
 
@@ -157,6 +161,16 @@ struct DeviceLoss {
   WR_FIELDS(device, host_ns, command, no_fault, fault, addresses, vendor_faults)
 };
 
+enum class SaveReason : uint32_t { asked, slow_frame, died, device_lost, exit };
+
+/// Why a part of a longer run was saved as this file.
+struct Saved {
+  SaveReason reason = SaveReason::asked;
+  std::optional<uint64_t> slow_frame;
+  uint64_t limit_ns = 0;  ///< That it took longer than.
+  WR_FIELDS(reason, slow_frame, limit_ns)
+};
+
 /// Each list goes on from the chunk before, and other records refer to an entry by its position.
 struct Definitions {
   std::vector<Program> program;  ///< Once, in the first chunk.
@@ -165,7 +179,8 @@ struct Definitions {
   std::vector<Pipeline> pipelines;
   std::vector<DeviceLoss> device_losses;
   std::vector<uint64_t> leaked_labels;  ///< Serials, as in ScopeRecord, of labels that will never be closed.
-  WR_FIELDS(program, devices, queues, pipelines, device_losses, leaked_labels)
+  std::vector<Saved> saved;             ///< At most one.
+  WR_FIELDS(program, devices, queues, pipelines, device_losses, leaked_labels, saved)
 };
 
 }  // namespace wr::trace

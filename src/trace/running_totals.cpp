@@ -1,6 +1,7 @@
 #include "trace/running_totals.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace wr::trace {
 namespace {
@@ -17,19 +18,26 @@ Entry& entry_for(std::vector<Entry>& entries, Key Entry::*field, Key key) {
 }  // namespace
 
 RunningTotals::RunningTotals(const Settings& settings) {
-  totals_.first_frame = settings.frames.first;
+  totals_.first_frame = totals_.recording_first_frame = totals_.next_frame = settings.frames.first;
   totals_.instrumentation.selector_matches.resize(settings.selectors.size());
   totals_.instrumentation.dump_matches.resize(settings.dump.size());
 }
 
+void RunningTotals::begin_at(uint64_t frame) {
+  totals_.recording_first_frame = frame;
+  if (totals_.counts.frames == 0) totals_.first_frame = totals_.next_frame = frame;
+  skips_frames_ = true;
+}
+
 void RunningTotals::see_frame(uint64_t frame) {
-  totals_.counts.frames = std::max(totals_.counts.frames, frame - totals_.first_frame + 1);
+  if (frame < totals_.next_frame) return;
+  if (std::exchange(skips_frames_, false)) totals_.next_frame = frame;
+  if (totals_.counts.frames == 0) totals_.first_frame = totals_.next_frame;
+  totals_.counts.frames += frame + 1 - std::exchange(totals_.next_frame, frame + 1);
 }
 
 void RunningTotals::count_work(WorkKind kind, uint64_t count) {
-  constexpr std::array kCounters{&Counts::dispatches, &Counts::draws,   &Counts::traces, &Counts::transfers,
-                                 &Counts::passes,     &Counts::batches, &Counts::others};
-  totals_.counts.*kCounters[static_cast<size_t>(kind)] += count;
+  totals_.counts.*kWorkCounters[static_cast<size_t>(kind)] += count;
 }
 
 void RunningTotals::count_untimed(Unavailable reason, uint64_t count) {
@@ -70,6 +78,7 @@ void RunningTotals::add_unlisted(const WorkCounts& work) {
 }
 
 void RunningTotals::add_gap(FrameRange frames, uint64_t submissions, const WorkCounts& work) {
+  see_frame(frames.first);
   see_frame(frames.last);
   add_unlisted(work);
   totals_.counts.submissions += submissions;

@@ -10,6 +10,9 @@ namespace wr::trace {
 /// Work of each kind, by WorkKind.
 using WorkCounts = std::array<uint64_t, static_cast<size_t>(WorkKind::other) + 1>;
 
+inline constexpr std::array kWorkCounters{&Counts::dispatches, &Counts::draws,   &Counts::traces, &Counts::transfers,
+                                          &Counts::passes,     &Counts::batches, &Counts::others};
+
 /// Keeps the running totals in step with what is written.
 class RunningTotals {
  public:
@@ -17,6 +20,8 @@ class RunningTotals {
 
   Checkpoint& totals() { return totals_; }
 
+  /// A recording begins with this frame. Those since the last one are not counted.
+  void begin_at(uint64_t frame);
   void open_part(uint64_t serial, const Part& part);
   /// To the part that was opened last.
   void add_item(const Site& site);
@@ -44,6 +49,7 @@ class RunningTotals {
   void settle_if_done(uint64_t frame);
 
   Checkpoint totals_;
+  bool skips_frames_ = false;
   std::map<uint64_t, OpenPart> parts_;
   OpenPart* newest_ = nullptr;
   std::optional<uint64_t> newest_submission_;

@@ -34,10 +34,23 @@ struct Output {
   WR_FIELDS(kind, path, target, partial, held_path, identity, modified_ns)
 };
 
+/// What --keep-last holds: a length of time or a number of frames, within a size on disk.
+struct RingLimits {
+  uint64_t ns = 0;
+  uint64_t frames = 0;
+  uint64_t bytes = uint64_t{1} << 30;
+  WR_FIELDS(ns, frames, bytes)
+
+  bool is_on() const { return ns > 0 || frames > 0; }
+};
+
 struct Request {
-  Output output;
+  Output output;  ///< Not used with a ring.
   Settings settings;
-  WR_FIELDS(output, settings)
+  std::string control_folder;  ///< Empty if the capture can't be controlled.
+  RingLimits ring;
+  bool paused = false;  ///< At first. The control file says how it is now.
+  WR_FIELDS(output, settings, control_folder, ring, paused)
 };
 
 /// The turn of a process whose claim could not be noted.

@@ -64,24 +64,33 @@ Writer::Writer(Sink sink, Program program, size_t table_bytes)
       chunks_(std::move(sink)),
       blobs_(chunks_, reduction_),
       running_totals_(program.settings) {
-  definitions_.program.push_back(std::move(program));
+  definitions_.program = lasting_.program = {std::move(program)};
   flush(0);
 }
 
 uint32_t Writer::add_device(Device device) {
-  definitions_.devices.push_back(std::move(device));
-  return devices_++;
+  definitions_.devices.push_back(lasting_.devices.emplace_back(std::move(device)));
+  return static_cast<uint32_t>(lasting_.devices.size() - 1);
 }
 
 uint32_t Writer::add_queue(Queue queue) {
-  definitions_.queues.push_back(std::move(queue));
-  return queues_++;
+  definitions_.queues.push_back(lasting_.queues.emplace_back(std::move(queue)));
+  return static_cast<uint32_t>(lasting_.queues.size() - 1);
+}
+
+void Writer::add_device_loss(DeviceLoss loss) {
+  definitions_.device_losses.push_back(lasting_.device_losses.emplace_back(std::move(loss)));
+}
+
+ContentId definition_key(const Pipeline& pipeline) {
+  return content_id(encode(pipeline.id) + encode(pipeline.debug_name) + pipeline.shader_name);
 }
 
 uint32_t Writer::add_pipeline(const Pipeline& pipeline) {
-  const ContentId key = content_id(encode(pipeline.id) + encode(pipeline.debug_name) + pipeline.shader_name);
-  const auto [entry, added] = pipelines_.try_emplace(key, static_cast<uint32_t>(pipelines_.size()));
+  uint64_t& defined = running_totals_.totals().pipelines;
+  const auto [entry, added] = pipelines_.try_emplace(definition_key(pipeline), defined & kPipelineIndexMask);
   if (added) {
+    ++defined;
     definitions_.pipelines.push_back(pipeline);
     loose_bytes_ += encode(pipeline).size();
   }
@@ -211,6 +220,14 @@ void Writer::flush_work() {
   last_state_ = 0;
 }
 
+void Writer::flush_records() {
+  for (const auto& [kind, list] : record_lists_) {
+    chunks_.write(kind, encode(list.count) + list.bytes, list.keys);
+    loose_bytes_ -= list.bytes.size();
+  }
+  record_lists_.clear();
+}
+
 void Writer::flush_results() {
   if (!times_.results.empty()) {
     const auto [lowest, highest] = std::ranges::minmax(times_.results, {}, &PartResult::part);
@@ -226,8 +243,7 @@ void Writer::flush_results() {
   }
   if (!dumps_.empty()) chunks_.write(ChunkKind::dumps, encode(dumps_));
   if (!messages_.empty()) chunks_.write(ChunkKind::messages, encode(messages_));
-  for (const auto& [kind, list] : record_lists_) chunks_.write(kind, encode(list.count) + list.bytes, list.keys);
-  record_lists_.clear();
+  flush_records();
   times_ = {};
   readbacks_.clear();
   host_spans_.clear();
@@ -249,8 +265,18 @@ void Writer::flush(uint64_t host_ns) {
   work_.scopes.clear();
   flush_results();
   loose_bytes_ = 0;
-  ++flushes_;
+  running_totals_.totals().serial = flushes_++;
+  running_totals_.totals().first_blob = blobs_.first_in_use();
   chunks_.write(ChunkKind::checkpoint, encode(running_totals_.checkpoint(host_ns)));
+}
+
+void Writer::begin_segment() {
+  chunks_.begin_file();
+  definitions_ = lasting_;
+  pipelines_ = {};
+  blobs_.forget();
+  std::vector<FrameRange>& gaps = running_totals_.totals().gaps;
+  if (gaps.size() > 1) gaps.erase(gaps.begin(), gaps.end() - 1);
 }
 
 void Writer::close(uint64_t host_ns) {

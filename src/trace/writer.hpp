@@ -34,7 +34,7 @@ class Writer {
   /// Returns the earlier index for a known id and name.
   uint32_t add_pipeline(const Pipeline& pipeline);
   void add_shader(ContentId id, std::string_view bytes);
-  void add_device_loss(DeviceLoss loss) { definitions_.device_losses.push_back(std::move(loss)); }
+  void add_device_loss(DeviceLoss loss);
   void add_leaked_label(uint64_t serial) { definitions_.leaked_labels.push_back(serial); }
   BlobStore& blobs() { return blobs_; }
   RunningTotals& running_totals() { return running_totals_; }
@@ -74,6 +74,12 @@ class Writer {
   void flush(uint64_t host_ns);
   void close(uint64_t host_ns);
 
+  /// Call it right after a flush. What follows is a file of its own for a ring, in which ids and totals go on. It
+  /// has the program, devices and queues again. All pipelines and blobs must be added anew.
+  void begin_segment();
+  /// Writes the records that have gathered, without ending the group of chunks.
+  void flush_records();
+
  private:
   struct Hash {
     size_t operator()(const Site& site) const;
@@ -97,8 +103,7 @@ class Writer {
   RunningTotals running_totals_;
 
   Definitions definitions_;
-  uint32_t devices_ = 0;
-  uint32_t queues_ = 0;
+  Definitions lasting_;  ///< Those that each segment repeats.
   std::unordered_map<ContentId, uint32_t> pipelines_;
   std::unordered_set<ContentId> shaders_;
 

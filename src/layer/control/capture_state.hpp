@@ -37,8 +37,8 @@ struct CaptureState {
   Counters counters;
   EventQueue events{budget};
   DescriptorLog descriptors{events, budget};
-  FrameTracker frames{settings, events, budget, counters};
   CaptureWindow window{settings};
+  FrameTracker frames{settings, window, events, budget, counters};
   DumpClaims dump_claims;
   CopyClaims copy_claims;
 };

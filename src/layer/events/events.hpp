@@ -49,6 +49,7 @@ struct ShaderCreated {
   ContentId id;
   std::string code;
   Charge charge;
+  std::weak_ptr<const void> module;  ///< Expires with the module and the pipelines that were made from it.
 };
 /// A null layout says that the handle was destroyed.
 struct SetLayoutChanged {
@@ -121,6 +122,11 @@ struct Gap {
   uint64_t submissions = 0;
   trace::WorkCounts work{};
 };
+/// By wr-control.
+struct RecordingStarted {
+  uint64_t first_frame;
+  uint64_t asked_in_frame;
+};
 /// A queue's open labels have changed.
 struct LabelsChanged {
   ObjectId queue;
@@ -139,6 +145,6 @@ struct Message {
 using Event = std::variant<Submitted, trace::FrameEnd, trace::HostSpan, DeviceCreated, DeviceLost, QueueCreated,
                            ResourceCreated, AddressKnown, ShaderCreated, PipelineCreated, Named, Destroyed, Gap,
                            LabelsChanged, SetLayoutChanged, DescriptorsLost, DeviceDestroyed, std::unique_ptr<Message>,
-                           MemoryAllocated, MemoryFreed, MemoryBound, MemoryNamed, HeapBudget>;
+                           MemoryAllocated, MemoryFreed, MemoryBound, MemoryNamed, HeapBudget, RecordingStarted>;
 
 }  // namespace wr::layer::event

@@ -82,6 +82,7 @@ struct Submission {
   uint64_t first_frame = 0;
   uint64_t last_frame = 0;
   bool frame_had_shaders = false;
+  FrameRange recorded;  ///< Work in other frames is left out.
 };
 
 }  // namespace wr::layer

@@ -135,7 +135,7 @@ void record(Profiler& profiler, VkDebugUtilsMessageSeverityFlagBitsEXT level,
   } else {
     locate(data, MessagePlace(report), *message);
     // Its work is not listed, and what last ran at its place is other work.
-    if (!profiler.settings.frames.contains(message->record.frame)) message->place.reset();
+    if (!profiler.window.contains(message->record.frame)) message->place.reset();
   }
   message->key += message->pipeline << 32;
   if (tracker != nullptr) tracker->log().add(op::Message{message->key});

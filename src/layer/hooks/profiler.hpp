@@ -23,7 +23,7 @@ struct Profiler : CaptureState {
   const trace::Session session;
   const trace::Request request;
   OutputFile file{session, budget};
-  CaptureThread worker{*this, file};
+  CaptureThread worker{*this, file, request};
   bool inherited = false;  ///< Across a fork: its threads are gone and its file is the parent's.
 
  private:

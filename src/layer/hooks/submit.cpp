@@ -211,7 +211,7 @@ struct Present {
     TimedCall timed(device.capture, trace::HostCall::present);
     const uint64_t frame = device.profiler.frames.frame();
     const uint64_t begin_ns = device.profiler.events.now_ns();
-    if (device.profiler.settings.frames.contains(frame)) ++device.profiler.counters.presents;
+    if (device.profiler.window.contains(frame)) ++device.profiler.counters.presents;
     guarded(device, [&] {
       std::vector<uint64_t> swapchains;
       for (VkSwapchainKHR one : array_of(info->pSwapchains, info->swapchainCount))

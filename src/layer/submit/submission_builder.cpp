@@ -68,7 +68,7 @@ void SubmissionBuilder::begin_submission() {
 void SubmissionBuilder::add_execution(const std::shared_ptr<const Recording>& recording) {
   ReadbackLayout& layout = submission->layout;
   submission->executions.push_back({recording, static_cast<uint32_t>(layout.reservations.size())});
-  const ExecutionFacts facts{submission->untimed == Unavailable::none, capture_.settings.frames.contains(frame)};
+  const ExecutionFacts facts{submission->untimed == Unavailable::none, capture_.window.contains(frame)};
   for (const auto& measurement : recording->measurements) {
     Reservation& reservation = layout.reservations.emplace_back(measurement->reserve(facts));
     reservation.first_word = layout.reserve(reservation.words);

@@ -14,13 +14,27 @@ constexpr milliseconds kStuckAfter{3000};
 
 }  // namespace
 
-CaptureThread::CaptureThread(CaptureState& capture, OutputFile& file)
-    : capture_(capture), file_(file), writer_(std::make_unique<CaptureWriter>(capture, static_cast<Sink&>(*this))) {}
+CaptureThread::CaptureThread(CaptureState& capture, OutputFile& file, const trace::Request& request)
+    : capture_(capture), file_(file), port_(capture, request.control_folder) {
+  // Without a slot, nobody could start this process's recording or find its ring.
+  if (port_.slot() == nullptr && (request.paused || request.ring.is_on())) throw Error("the capture can't be joined");
+  if (request.ring.is_on()) {
+    ring_ = std::make_unique<Ring>(request.ring, trace::ring_folder(request.control_folder, port_.slot()->member), file,
+                                   capture.budget);
+  }
+  writer_ = std::make_unique<CaptureWriter>(capture, ring_ ? static_cast<Sink&>(*ring_) : *this, ring_.get());
+  if (port_.slot() != nullptr) writer_->beat_in(port_.slot()->heartbeat);
+}
 
 CaptureThread::~CaptureThread() = default;
 
 void CaptureThread::wake() {
-  if (!running_ && !closed_) running_ = start_thread<&CaptureThread::run>(*this);
+  if (!running_ && !closed_) {
+    // Here and not on the new thread, which would start too late for the device's first frame.
+    port_.begin_serving();
+    running_ = start_thread<&CaptureThread::run>(*this);
+    if (!running_) port_.end_serving();
+  }
   changed_.notify_all();
 }
 
@@ -70,6 +84,7 @@ void CaptureThread::run() {
     bool broken = false;
     try {
       last ? writer_->close() : writer_->step(hurry);
+      if (!last) port_.serve(*writer_, file_, ring_ ? ring_->error() : file_.error());
     } catch (const std::exception&) {
       // What is in the file so far stays good, and reads as recovered.
       capture_.events.close();
@@ -80,6 +95,7 @@ void CaptureThread::run() {
     flushes_done_ = asked;
     changed_.notify_all();
   }
+  port_.end_serving();
   running_ = false;
   changed_.notify_all();
 }

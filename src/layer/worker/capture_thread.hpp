@@ -1,11 +1,11 @@
 #pragma once
 
-// The worker: a thread that steps the CaptureWriter, which it owns. It runs only while there is a device, so that it
-// never keeps the process alive. Any thread may call the public methods.
+// The worker: a thread that steps the CaptureWriter and serves the ControlPort, which it owns. It runs only while there
+// is a device, so that it never keeps the process alive. Any thread may call the public methods.
 
 #include "layer/control/capture_state.hpp"
-#include "layer/worker/output_file.hpp"
-#include "layer/worker/sink.hpp"
+#include "layer/worker/control_port.hpp"
+#include "layer/worker/ring.hpp"
 
 namespace wr::layer {
 
@@ -13,7 +13,7 @@ class CaptureWriter;
 
 class CaptureThread final : Sink {
  public:
-  CaptureThread(CaptureState& capture, OutputFile& file);
+  CaptureThread(CaptureState& capture, OutputFile& file, const trace::Request& request);
   ~CaptureThread() override;
 
   void add_device();
@@ -32,6 +32,8 @@ class CaptureThread final : Sink {
 
   CaptureState& capture_;
   OutputFile& file_;
+  ControlPort port_;
+  std::unique_ptr<Ring> ring_;
   std::unique_ptr<CaptureWriter> writer_;
 
   std::mutex mutex_;

@@ -12,6 +12,8 @@ namespace {
 
 /// With the CaptureThread's period, this keeps what a sudden death loses under 250 ms.
 constexpr uint64_t kFlushAfterNs = 150'000'000;
+/// While nothing is recorded, only shaders and allocations come, and a program may stay paused for days.
+constexpr uint64_t kPausedFlushAfterNs = 10'000'000'000;
 /// A submit call that takes longer has its work listed, in case it never returns.
 constexpr uint64_t kSubmitPatienceNs = 50'000'000;
 
@@ -33,15 +35,31 @@ trace::Program this_program(const trace::Settings& settings) {
 
 }  // namespace
 
-CaptureWriter::CaptureWriter(CaptureState& capture, Sink& sink)
+CaptureWriter::CaptureWriter(CaptureState& capture, Sink& sink, Ring* ring)
     : capture_(capture),
       sink_(sink),
+      ring_(ring),
       writer_tables_(
           Charge::lasting(capture.budget, std::min<uint64_t>(trace::kFullTableBytes, capture.budget.limit() / 8))),
       writer_([&sink](std::string bytes) { sink.append(std::move(bytes)); }, this_program(capture.settings),
               writer_tables_.bytes()) {}
 
+void CaptureWriter::apply(event::ShaderCreated& event) {
+  if (ring_ == nullptr) return writer_.add_shader(event.id, event.code);
+  ring_->add_shader(event.id, std::move(event.code), std::move(event.module), std::move(event.charge));
+}
+
+/// Each recording brings its own state, so that it can be saved without the earlier ones.
+void CaptureWriter::apply(event::RecordingStarted& event) {
+  paused_until_frame_ = event.asked_in_frame;
+  writer_.running_totals().begin_at(event.first_frame);
+  ++writer_.running_totals().totals().starts;
+  catalog_.forget_blobs();
+  flush();
+}
+
 void CaptureWriter::apply(event::Submitted& event) {
+  ++gpu_progress_;
   Submission& submission = *event.submission;
   Catalog::Queue& queue = catalog_.queue(submission.queue);
   if (submission.calibration)
@@ -49,7 +67,9 @@ void CaptureWriter::apply(event::Submitted& event) {
   const bool ran = submission.results->fate != Results::Fate::refused;
   IntervalAssigner assigner(writer_, messages_, capture_.settings, submission, queue.index, [this] { flush(); });
   if (ran)
-    LogInterpreter({writer_, catalog_, *queue.device->objects, states_, capture_.matcher}, submission, assigner).run();
+    LogInterpreter({writer_, catalog_, *queue.device->objects, states_, capture_.matcher, paused_until_frame_},
+                   submission, assigner)
+        .run();
   PendingSubmission listed = assigner.finish(ran);
   listed.reservations = std::move(submission.layout.reservations);
   if (ran) pending_.add(queue, std::move(listed));
@@ -94,6 +114,7 @@ bool CaptureWriter::apply_events(bool hurry) {
 
 void CaptureWriter::note_change() {
   progress_.fetch_add(1, std::memory_order_relaxed);
+  if (heartbeat_ != nullptr) heartbeat_->fetch_add(1, std::memory_order_relaxed);
   if (!unflushed_since_ns_) unflushed_since_ns_ = capture_.events.now_ns();
 }
 
@@ -101,7 +122,9 @@ void CaptureWriter::collect() {
   const auto between_submissions = [this] {
     if (writer_.full()) flush();
   };
-  if (pending_.collect(between_submissions)) note_change();
+  if (!pending_.collect(between_submissions)) return;
+  note_change();
+  ++gpu_progress_;
 }
 
 void CaptureWriter::step(bool hurry) {
@@ -111,9 +134,27 @@ void CaptureWriter::step(bool hurry) {
   }
   collect();
   if (capture_.settings.breadcrumbs && !pending_.empty()) note_change();
-  const bool due = unflushed_since_ns_ && capture_.events.now_ns() >= *unflushed_since_ns_ + kFlushAfterNs;
+  const bool is_quiet = !capture_.frames.is_recording() && flushed_gpu_progress_ == gpu_progress_ && pending_.empty() &&
+                        capture_.settings.frames == FrameRange{} && !capture_.settings.validates();
+  const bool due = unflushed_since_ns_ &&
+                   capture_.events.now_ns() >= *unflushed_since_ns_ + (is_quiet ? kPausedFlushAfterNs : kFlushAfterNs);
   // Checkpoints that a stuck disk can't take would only pile up.
   if (hurry || (due && !sink_.is_behind())) flush();
+  if (ring_ != nullptr && !capture_.events.closed()) advance_ring();
+}
+
+/// A segment begins only between two events, where nothing holds an index or a blob of the one before.
+void CaptureWriter::advance_ring() {
+  const trace::Checkpoint& totals = writer_.running_totals().totals();
+  if (std::exchange(ring_flushes_, writer_.flushes()) == writer_.flushes()) return;
+  catalog_.write_waiting_compiles();
+  if (!ring_->advance(totals)) return;
+  flush();
+  ring_->begin_segment(totals);
+  writer_.begin_segment();
+  catalog_.begin_segment([this](ContentId shader) { ring_->keep_shader(shader); });
+  flush();
+  ring_->end_opening(totals);
 }
 
 void CaptureWriter::gather_totals() {
@@ -134,6 +175,7 @@ void CaptureWriter::gather_totals() {
   totals.losses.host_spans = counters.lost_host_spans;
   totals.losses.allocations = counters.lost_allocations + catalog_.lost_allocations();
   totals.losses.internal_errors = counters.internal_errors;
+  totals.paused = !capture_.frames.is_recording() && !capture_.window.is_over(capture_.frames.frame());
   totals.progress = pending_.progress();
   catalog_.report_labels(totals.labels);
   messages_.flush();
@@ -147,6 +189,7 @@ void CaptureWriter::flush(bool last) {
   sink_.reach(counts.submissions,
               counts.dispatches + counts.draws + counts.traces + counts.transfers + counts.passes + counts.others);
   unflushed_since_ns_.reset();
+  flushed_gpu_progress_ = gpu_progress_;
 }
 
 void CaptureWriter::close() {
@@ -154,7 +197,7 @@ void CaptureWriter::close() {
   step(true);
   pending_.let_copies_finish();
   collect();
-  catalog_.finish();
+  if (ring_ == nullptr) catalog_.finish();
   flush(true);
 }
 

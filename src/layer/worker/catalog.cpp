@@ -57,6 +57,7 @@ void Catalog::apply(event::SetLayoutChanged& event) {
 void Catalog::apply(event::PipelineCreated& event) {
   pipelines_[event.id] = {.info = std::move(event.info), .handle = event.handle, .compile = std::move(event.compile)};
   objects_of(event.handle.device)->pipelines_of(event.handle.type).exchange(event.handle.bits, event.id);
+  if (in_ring_) created_[1].push_back(event.id);
 }
 
 void Catalog::apply(event::ResourceCreated& event) {
@@ -140,6 +141,29 @@ void Catalog::finish() {
   for (const auto& [id, pipeline] : in_order) pipeline->info->runs_alone ? define(*pipeline) : write_compile(*pipeline);
 }
 
+void Catalog::forget_blobs() {
+  writer_.blobs().forget();
+  stale_nodes_.invalidate_all();
+}
+
+void Catalog::begin_segment(const std::function<void(ContentId)>& keep_shader) {
+  stale_nodes_.invalidate_all();
+  combinations_.clear();
+  for (auto& [id, pipeline] : pipelines_) {
+    pipeline.index = trace::kNone;
+    for (const trace::Stage& stage : pipeline.info->record.stages) keep_shader(stage.shader);
+  }
+  memory_.restate();
+}
+
+void Catalog::write_waiting_compiles() {
+  for (const ObjectId id : std::exchange(created_[0], std::exchange(created_[1], {}))) {
+    const auto found = pipelines_.find(id);
+    if (found == pipelines_.end() || !found->second.compile) continue;
+    found->second.info->runs_alone ? define(found->second) : write_compile(found->second);
+  }
+}
+
 Catalog::Queue& Catalog::queue(ObjectId id) {
   Queue& queue = queues_.at(id);
   if (queue.index == trace::kNone) queue.index = writer_.add_queue(queue.record);
@@ -206,7 +230,7 @@ Measured<trace::BlobId> Catalog::resource(ObjectId id, std::optional<uint32_t> l
   const Measured<trace::BlobId> parent = resource(entry.record.parent, leaf);
   if (parent == Measured<trace::BlobId>(Unavailable::destroyed)) return parent;
   const trace::BlobId parent_blob = parent.index() == 0 ? std::get<0>(parent) : 0;
-  if (entry.blob == 0 || entry.parent_blob != parent_blob) {
+  if (!writer_.blobs().is_in_use(entry.blob) || entry.parent_blob != parent_blob) {
     trace::Resource stored = entry.record;
     stored.parent = entry.parent_blob = parent_blob;
     entry.blob = writer_.blobs().add(stored);

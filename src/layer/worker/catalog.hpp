@@ -52,8 +52,8 @@ class Catalog {
     OpenLabels labels;
   };
 
-  Catalog(trace::Writer& writer, const Matcher& matcher, Budget& budget)
-      : writer_(writer), matcher_(matcher), budget_(budget), memory_(writer, budget) {}
+  Catalog(trace::Writer& writer, const Matcher& matcher, Budget& budget, bool in_ring)
+      : writer_(writer), matcher_(matcher), budget_(budget), in_ring_(in_ring), memory_(writer, budget, in_ring) {}
 
   void apply(event::DeviceCreated& event);
   void apply(event::DeviceDestroyed& event);
@@ -62,7 +62,6 @@ class Catalog {
   void apply(event::QueueCreated& event);
   void apply(event::ResourceCreated& event);
   void apply(event::AddressKnown& event);
-  void apply(event::ShaderCreated& event) { writer_.add_shader(event.id, event.code); }
   void apply(event::PipelineCreated& event);
   void apply(event::Named& event);
   void apply(event::Destroyed& event);
@@ -74,6 +73,12 @@ class Catalog {
   void apply(event::MemoryBound& event);
   /// Lists the pipelines that never ran, too.
   void finish();
+  /// Whatever work uses from now on is stored again.
+  void forget_blobs();
+  /// Follows Writer::begin_segment. It names the shaders of all pipelines that are alive.
+  void begin_segment(const std::function<void(ContentId)>& keep_shader);
+  /// In a ring, a compile can't wait for its pipeline's first use. It waits from one call to the next, for the name.
+  void write_waiting_compiles();
 
   /// Returns how many sets it concerns.
   size_t lose_descriptors(const event::DescriptorsLost& lost);
@@ -116,7 +121,9 @@ class Catalog {
   trace::Writer& writer_;
   const Matcher& matcher_;
   Budget& budget_;
+  const bool in_ring_;
   MemoryTable memory_;
+  std::array<std::vector<ObjectId>, 2> created_;  ///< Pipelines, before the last of those calls and after it.
   std::map<DeviceId, Device> devices_;
   std::map<ObjectId, Queue> queues_;
   std::unordered_map<ObjectId, Pipeline> pipelines_;

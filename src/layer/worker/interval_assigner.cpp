@@ -12,8 +12,8 @@ constexpr size_t kMaxMembers = trace::kMaxBlockItems / 4;
 
 bool is_never_timed(Unavailable reason) {
   return reason == Unavailable::not_selected || reason == Unavailable::sampled_out ||
-         reason == Unavailable::queue_cannot_time || reason == Unavailable::protected_work ||
-         reason == Unavailable::device_group;
+         reason == Unavailable::recorded_while_paused || reason == Unavailable::queue_cannot_time ||
+         reason == Unavailable::protected_work || reason == Unavailable::device_group;
 }
 
 }  // namespace

@@ -40,7 +40,7 @@ class IntervalAssigner {
   uint64_t frame() const { return frame_; }
 
  private:
-  bool recorded() const { return settings_.frames.contains(frame_); }
+  bool recorded() const { return submission_.recorded.contains(frame_); }
   void begin_part();
   void end_part();
   void next_frame();

@@ -142,6 +142,12 @@ class LogInterpreter::Run {
     if (span_word != 0 && span_ends_interval_) interpreter_.assigner_.stamp({span_word + 1, true});
   }
 
+  /// The program's threads treat a pause as they treat a frame that is sampled out.
+  Unavailable with_pause(Unavailable reason) const {
+    const bool was_paused = recording_.one_time && recording_.begun_in_frame <= tools_.paused_until_frame;
+    return reason == Unavailable::sampled_out && was_paused ? Unavailable::recorded_while_paused : reason;
+  }
+
   IntervalAssigner::Item identify(const op::Work& op, const Catalog::Pipeline* pipeline) {
     const GeneratedScope generated = op.generated.kind == GeneratedScope::Kind::inherited ? inherited_ : op.generated;
     const Matches matches =
@@ -153,7 +159,7 @@ class LogInterpreter::Run {
     interpreter_.forget_stale_indices();
     return {.site = {op.kind, interpreter_.command(op.command), pipeline != nullptr ? pipeline->index : kNone,
                      interpreter_.scope(), interpreter_.generated(generated), op.launch, op.size, op.indirect,
-                     op.conditional, untimed},
+                     op.conditional, with_pause(untimed)},
             .selectors = matches.selectors};
   }
 
@@ -161,8 +167,8 @@ class LogInterpreter::Run {
                  IntervalAssigner::Item& item) {
     if (op.kind == WorkKind::transfer || op.kind == WorkKind::other) return;
     if (bound_.no_details() != Unavailable::none) {
-      item.state = tools_.states.missing(bound_.no_details());
-      item.lost_details = is_loss(bound_.no_details());
+      item.state = tools_.states.missing(with_pause(bound_.no_details()));
+      item.lost_details = is_loss(with_pause(bound_.no_details()));
     } else if (op.kind == WorkKind::pass) {
       item.state = tools_.states.pass_work(interpreter_.pass_);
     } else if (pipeline == nullptr) {

@@ -16,6 +16,7 @@ class LogInterpreter {
     Catalog::DeviceObjects& objects;
     StateWriter& states;
     const Matcher& matcher;
+    std::optional<uint64_t> paused_until_frame;  ///< In which wr-control last started a recording.
   };
 
   LogInterpreter(const Tools& tools, const Submission& submission, IntervalAssigner& assigner)

@@ -17,6 +17,16 @@ void MemoryTable::write(trace::MemoryEvent event) {
   event.host_ns = now_ns_ = std::max(now_ns_, event.host_ns);
   event.frame = frame_ = std::max(frame_, event.frame);
   writer_.add_record(event, event.host_ns);
+  if (!in_ring_) return;
+  live_.apply(event);
+  live_charge_.resize(live_.own_bytes());
+}
+
+void MemoryTable::restate() {
+  live_.restate([this](const trace::MemoryEvent& event) {
+    writer_.add_record(event, event.host_ns);
+    if (writer_.full()) writer_.flush_records();
+  });
 }
 
 void MemoryTable::add_device(DeviceId id, uint32_t index) {

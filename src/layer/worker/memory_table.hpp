@@ -7,14 +7,15 @@
 #include <unordered_map>
 
 #include "layer/events/events.hpp"
-#include "trace/host_records.hpp"
+#include "trace/live_memory.hpp"
 #include "trace/writer.hpp"
 
 namespace wr::layer {
 
 class MemoryTable {
  public:
-  MemoryTable(trace::Writer& writer, Budget& budget) : writer_(writer), charge_(Charge::lasting(budget)) {}
+  MemoryTable(trace::Writer& writer, Budget& budget, bool in_ring)
+      : writer_(writer), charge_(Charge::lasting(budget)), in_ring_(in_ring), live_charge_(Charge::lasting(budget)) {}
 
   void add_device(DeviceId id, uint32_t index);
   void remove_device(const event::DeviceDestroyed& event);
@@ -26,6 +27,9 @@ class MemoryTable {
   std::optional<uint64_t> allocation_of(DeviceId device, uint64_t handle) const;
   void bind(uint64_t allocation, const trace::Resource& resource);
   void unbind(uint64_t allocation, ObjectId resource);
+
+  /// For a new segment of a ring: writes all that is alive again.
+  void restate();
 
   uint64_t lost() const { return lost_; }
 
@@ -49,6 +53,9 @@ class MemoryTable {
   /// Instruments allocate while their device is being described.
   std::vector<std::variant<event::MemoryAllocated, event::MemoryFreed>> before_device_;
   Charge charge_;
+  const bool in_ring_;
+  trace::LiveMemory live_;
+  Charge live_charge_;
   uint64_t allocations_ = 0;
   uint64_t lost_ = 0;
   uint64_t now_ns_ = 0;

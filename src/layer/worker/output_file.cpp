@@ -19,15 +19,20 @@ void OutputFile::append(std::string bytes) {
 
 void OutputFile::reach(Totals totals) { push({{}, totals, Charge(budget_, sizeof(Piece))}); }
 
+void OutputFile::post(std::function<void()> task, Charge charge) {
+  push({{}, std::nullopt, std::move(charge), std::move(task)});
+}
+
 void OutputFile::push(Piece piece) {
   const std::lock_guard lock(mutex_);
   // The header and the first checkpoint go out in one write, so that a sudden death can't leave a file that won't open.
-  if (!claimed_ && pieces_.size() == 1 && !pieces_.front().totals && !piece.totals) {
+  if (!claimed_ && pieces_.size() == 1 && !pieces_.front().totals && !piece.totals && !piece.task) {
     pieces_.front().bytes += piece.bytes;
     return pieces_.front().charge.add(piece.bytes.size());
   }
   pieces_.push_back(std::move(piece));
-  if (pieces_.back().totals) wake();
+  ++pieces_given_;
+  if (pieces_.back().totals || pieces_.back().task) wake();
 }
 
 /// The thread ends when it has nothing to do, so that it never keeps the process alive.
@@ -38,6 +43,16 @@ void OutputFile::wake() {
 bool OutputFile::is_behind() {
   const std::lock_guard lock(mutex_);
   return running_ || !claimed_;
+}
+
+uint64_t OutputFile::pieces() {
+  const std::lock_guard lock(mutex_);
+  return pieces_given_;
+}
+
+bool OutputFile::has_written(uint64_t pieces) {
+  const std::lock_guard lock(mutex_);
+  return !claimed_ || pieces_done_ >= pieces;
 }
 
 bool OutputFile::drain(uint64_t patience_ns) {
@@ -60,7 +75,7 @@ void OutputFile::run() {
       const Piece piece = std::move(pieces_.front());
       pieces_.pop_front();
       lock.unlock();
-      write(piece);
+      piece.task ? piece.task() : write(piece);
     }
     lock.lock();
     ++pieces_done_;

@@ -2,6 +2,7 @@
 
 #include <condition_variable>
 #include <deque>
+#include <functional>
 #include <mutex>
 #include <string>
 
@@ -26,7 +27,14 @@ class OutputFile {
   void append(std::string bytes);
   /// What a reader gets once all before this is written.
   void reach(Totals totals);
+  /// Runs something else on the file's thread, in its turn.
+  void post(std::function<void()> task, Charge charge);
   bool is_behind();
+  /// Counts what was given to it so far. Nothing is waited for without a claim.
+  uint64_t pieces();
+  bool has_written(uint64_t pieces);
+  /// The errno that ended the writing, or 0.
+  int error() const { return error_; }
   /// Gives up, with false, once the disk has made no progress for this long.
   bool drain(uint64_t patience_ns);
   /// For work that comes after the capture has been closed.
@@ -37,6 +45,7 @@ class OutputFile {
     std::string bytes;
     std::optional<Totals> totals;
     Charge charge;
+    std::function<void()> task;
   };
 
   void push(Piece piece);
@@ -59,6 +68,7 @@ class OutputFile {
   trace::OutputClaim claim_;  // Set once, before the thread first runs.
   bool claimed_ = false;
   bool running_ = false;
+  uint64_t pieces_given_ = 0;
   uint64_t pieces_done_ = 0;
 
   // For the thread that runs.
@@ -66,7 +76,7 @@ class OutputFile {
   trace::FileIdentity identity_;
   std::vector<std::string> paths_;  // Where the file may be found again.
   bool has_bytes_ = false;
-  int error_ = 0;
+  std::atomic<int> error_ = 0;
   Totals written_;
   Totals late_;
 };

@@ -34,6 +34,7 @@ class StaleNodes {
   };
 
   void invalidate(const Leaves& leaves);
+  void invalidate_all() { all_changed_at_ = ++now_; }
   /// Never 0, so that 0 can stand for a node that was not stored yet.
   uint64_t now() const { return now_; }
   /// Of the node with this index among those `height` levels above the leaves.

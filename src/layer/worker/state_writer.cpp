@@ -17,7 +17,7 @@ BlobId StateWriter::layout(const SetLayout& layout, uint32_t descriptors) {
     allocated.bindings.back().count = descriptors - allocated.bindings.back().first;
     return blobs_.add(allocated);
   }
-  return layout.blob != 0 ? layout.blob : layout.blob = blobs_.add(layout.record);
+  return blobs_.is_in_use(layout.blob) ? layout.blob : layout.blob = blobs_.add(layout.record);
 }
 
 Descriptor StateWriter::stored(Descriptor descriptor, uint32_t leaf) {
@@ -33,6 +33,7 @@ Descriptor StateWriter::stored(Descriptor descriptor, uint32_t leaf) {
 /// A node that is absent from the file was never written, so one that the budget had no room for must be stored.
 BlobId StateWriter::lost_node(uint32_t height) {
   constexpr size_t kFanOut = trace::DescriptorNode::kFanOut;
+  if (!lost_nodes_.empty() && !blobs_.is_in_use(lost_nodes_.front())) lost_nodes_.clear();
   while (lost_nodes_.size() <= height) {
     trace::DescriptorNode lost;
     lost_nodes_.empty() ? lost.descriptors.assign(kFanOut, {Unavailable::budget})
