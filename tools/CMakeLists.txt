@@ -1,9 +1,11 @@
 # Each wr-*.cpp is the short main of an executable. The folders hold what the mains share.
 find_package(CLI11 REQUIRED)
 find_package(PNG REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(NCURSES REQUIRED ncursesw)
 
 file(GLOB support CONFIGURE_DEPENDS */*.cpp)
-list(FILTER support EXCLUDE REGEX "/replay/[^/]*$")
+list(FILTER support EXCLUDE REGEX "/(replay|top)/[^/]*$")
 add_library(wr-tool-support STATIC ${support})
 target_include_directories(wr-tool-support PUBLIC .)
 target_link_libraries(wr-tool-support PUBLIC wayrender PRIVATE CLI11::CLI11 PNG::PNG)
@@ -39,3 +41,10 @@ endforeach()
 target_link_libraries(wr-replay PRIVATE wr-replay-support)
 target_link_libraries(wr-tune PRIVATE wr-replay-support)
 target_link_libraries(wr-lint PRIVATE wr-compile)
+
+# Only wr-top links the terminal library.
+file(GLOB top CONFIGURE_DEPENDS top/*.cpp)
+target_sources(wr-top PRIVATE ${top})
+target_include_directories(wr-top SYSTEM PRIVATE ${NCURSES_INCLUDE_DIRS})
+target_link_libraries(wr-top PRIVATE ${NCURSES_LINK_LIBRARIES})
+set_source_files_properties(top/screen.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -13,7 +13,12 @@ namespace {
 
 using namespace wr;
 
-int capture_and_report(const capture::Job& job, bool quiet) {
+int capture_and_report(capture::Job& job, bool quiet) {
+  live::complete(*job.live);
+  job.tell = [quiet](const std::string& text, bool is_warning) {
+    if (is_warning) cli::print_warning(text);
+    if (!is_warning && !quiet) cli::print_notice(text);
+  };
   const capture::Outcome outcome = capture::run(job);
   for (const std::string& problem : outcome.problems) cli::print_error(problem);
   for (const std::string& warning : outcome.warnings) cli::print_warning(warning);
@@ -46,6 +51,7 @@ int main(int argc, char** argv) {
       {"-o,--output", "FILE", "The capture to write (default PROGRAM.wrtrace, or the next free name).", &job.output},
       cli::force_option(job.force)};
   for (cli::Option& option : capture::options(job.settings)) options.push_back(std::move(option));
+  for (cli::Option& option : live::options(job.live.emplace())) options.push_back(std::move(option));
   options.push_back({"--quiet", "", "Print no closing report.", &quiet});
 
   const cli::Tool tool{
@@ -59,9 +65,12 @@ int main(int argc, char** argv) {
                .examples = {{"wr-capture -o run.wrtrace -- ./app", "Capture everything"},
                             {"wr-capture --scope blur -- ./app", "Disturb only the work under one label"},
                             {"wr-capture --sample 16 -- ./app", "Follow a long run at almost no cost"},
-                            {"wr-capture --validate core,sync --dump 'blur*' -- ./app",
-                             "Find out why output is wrong"},
- {"wr-capture --extract blur -o blur.wrtrace -- ./app", "Lift one dispatch out, for wr-replay"}},
+                            {"wr-capture --paused -- ./server", "Record only between 'wr-control start' and 'stop'"},
+                            {"wr-capture --keep-last 10s --save-when 'frame>50ms' -- ./game",
+                             "Catch a hitch, whenever it comes"},
+                            {"wr-capture --validate core,sync --dump 'blur*' -- ./app", "Find out why output is wrong"},
+                            {"wr-capture --extract blur -o blur.wrtrace -- ./app",
+                             "Lift one dispatch out, for wr-replay"}},
                .run = [&] { return capture_and_report(job, quiet); }},
       .statuses = {{"N", "The program's own, or 128+N after signal N"},
                    {"125", "wr-capture failed, or the program exited 0 with no Vulkan work seen"},

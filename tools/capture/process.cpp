@@ -84,7 +84,11 @@ class HeldSignals {
     restore();
   }
 
-  int next() const { return sigwaitinfo(&held_, nullptr); }
+  /// With 0, it waits for ever.
+  int next(int most_ms) const {
+    const timespec most{most_ms / 1000, most_ms % 1000 * 1'000'000L};
+    return sigtimedwait(&held_, nullptr, most_ms == 0 ? nullptr : &most);
+  }
   void restore() const {
     std::signal(SIGCHLD, on_child_);
     sigprocmask(SIG_SETMASK, &before_, nullptr);
@@ -98,7 +102,8 @@ class HeldSignals {
 
 }  // namespace
 
-Exit run_program(const std::vector<std::string>& words, const std::function<void()>& prepare) {
+Exit run_program(const std::vector<std::string>& words, const std::function<void()>& prepare,
+                 const std::function<int(int pid)>& watch) {
   std::vector<char*> argv(words.size() + 1);
   for (size_t i = 0; i < words.size(); ++i) argv[i] = const_cast<char*>(words[i].c_str());
 
@@ -117,7 +122,7 @@ Exit run_program(const std::vector<std::string>& words, const std::function<void
     return {.status = error == ENOENT ? 127 : 126, .start_error = error};
   }
   while (waitpid(program.pid, &status, WNOHANG) == 0) {
-    const int signal = signals.next();
+    const int signal = signals.next(watch ? watch(program.pid) : 0);
     if (signal <= 0 || signal == SIGCHLD) continue;
     if (!witness.also_got(signal) || getpgid(program.pid) != getpgrp()) kill(program.pid, signal);
   }

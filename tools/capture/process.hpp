@@ -13,7 +13,9 @@ struct Exit {
 };
 
 /// Runs a program to its end. A signal meant for it reaches it once, whether it is sent to this process or to the
-/// whole group. `prepare` runs in the child, before the program starts.
-Exit run_program(const std::vector<std::string>& words, const std::function<void()>& prepare);
+/// whole group. `prepare` runs in the child, before the program starts. `watch` is given its process id as it
+/// starts, and again after as many milliseconds as it returns, unless that is 0.
+Exit run_program(const std::vector<std::string>& words, const std::function<void()>& prepare,
+                 const std::function<int(int pid)>& watch = {});
 
 }  // namespace wr::capture

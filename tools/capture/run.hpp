@@ -1,8 +1,11 @@
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "live/options.hpp"
 #include "trace/settings.hpp"
 
 namespace wr::capture {
@@ -17,6 +20,11 @@ struct Job {
   bool force = false;
   int standard_output = 1;  ///< The descriptor that the program gets as its own.
   int standard_error = 2;
+  std::optional<live::Options> live;  ///< With it, wr-control and wr-top can find the run.
+  /// Is given the run's folder, just before the program starts.
+  std::function<void(const std::string&)> on_ready;
+  /// Says something while the program runs.
+  std::function<void(const std::string& text, bool is_warning)> tell;
 };
 
 struct Outcome {
