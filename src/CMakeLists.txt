@@ -12,7 +12,7 @@ function(wayrender_module name)
   endif()
 endfunction()
 
-set(spirv spirv-cross-msl spirv-cross-hlsl spirv-cross-glsl spirv-cross-core SPIRV-Tools-static)
+set(spirv spirv-cross-msl spirv-cross-hlsl spirv-cross-glsl spirv-cross-core Wayrender::spirv-tools)
 
 add_library(wayrender STATIC)
 # Outsiders see only include/, and find the libraries on their own system.
@@ -28,13 +28,16 @@ target_link_libraries(wayrender PUBLIC fmt::fmt PRIVATE simdjson::simdjson ${spi
 add_subdirectory(spirv)
 wayrender_module(trace wr-vulkan-headers)
 wayrender_module(shader ${spirv})
-wayrender_module(analysis)
+wayrender_module(analysis wr-vulkan-headers)
 target_include_directories(wr-analysis SYSTEM PRIVATE ${RE2_INCLUDE_DIRS})
 wayrender_module(report simdjson::simdjson wr-vulkan-headers)
 wayrender_module(api)
 set_source_files_properties(trace/version.cpp PROPERTIES COMPILE_DEFINITIONS WAYRENDER_VERSION="${PROJECT_VERSION}")
 add_subdirectory(compile)
 add_subdirectory(replay)
+# The layer links none of the shipped libraries.
+unset(CMAKE_BUILD_RPATH)
+unset(CMAKE_INSTALL_RPATH)
 add_subdirectory(layer)
 
 # GCC 14 takes the copy of a variant within a variant for a read of uninitialized memory.

@@ -1,9 +1,13 @@
-# Source to SPIR-V. It is no part of the installed library or the layer.
-find_package(SPIRV-Tools-opt REQUIRED)
-find_package(SPIRV-Tools-link REQUIRED)
-find_package(glslang REQUIRED)
-
+# Source to SPIR-V, and SPIR-V to a vendor's statistics. It is no part of the installed library or the layer.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(wr-compile STATIC ${sources})
 target_include_directories(wr-compile PUBLIC ..)
-target_link_libraries(wr-compile PRIVATE fmt::fmt glslang::SPIRV glslang::glslang glslang::glslang-default-resource-limits)
+target_include_directories(wr-compile SYSTEM PRIVATE ${RE2_INCLUDE_DIRS})
+target_link_libraries(wr-compile PRIVATE
+  fmt::fmt Wayrender::glslang Wayrender::spirv-tools wr-vulkan-headers ${RE2_LINK_LIBRARIES} ${CMAKE_DL_LIBS})
+set_source_files_properties(wgpu.cpp PROPERTIES COMPILE_DEFINITIONS WAYRENDER_WGSL_FROM_BIN="${WAYRENDER_SHIPPED_FROM_BIN}/wr-wgsl")
+
+if(TARGET Wayrender::wgpu)
+  add_subdirectory(wgsl)
+  add_dependencies(wr-compile wr-wgsl)
+endif()

@@ -10,6 +10,7 @@
 #include <fstream>
 
 #include "compile/glslang.hpp"
+#include "compile/wgsl.hpp"
 #include "trace/error.hpp"
 
 namespace wr::compile {
@@ -64,10 +65,11 @@ std::optional<std::string> read_source(const std::string& path) {
 Language language_of(std::string_view path, std::string_view bytes) {
   if (bytes.starts_with("\x03\x02\x23\x07") || bytes.starts_with("\x07\x23\x02\x03")) return Language::spirv;
   if (path.ends_with(".spv")) throw Error(fmt::format("{} is not SPIR-V: it lacks the magic number", path));
-  for (const std::string_view other : {".wgsl", ".slang", ".spvasm", ".cl", ".metal"}) {
+  for (const std::string_view other : {".slang", ".spvasm", ".cl", ".metal"}) {
     if (path.ends_with(other))
-      throw Error(fmt::format("{} is not GLSL or HLSL: compile it to SPIR-V, and give the .spv file", path));
+      throw Error(fmt::format("{} is not GLSL, HLSL or WGSL: compile it to SPIR-V, and give the .spv file", path));
   }
+  if (path.ends_with(".wgsl")) return Language::wgsl;
   return path.ends_with(".hlsl") ? Language::hlsl : Language::glsl;
 }
 
@@ -81,6 +83,7 @@ Result compile_file(const std::string& path, const Options& options) {
   }
   const std::string text = plain_text(std::move(*bytes));
   if (text.find('\0') != std::string::npos) throw Error(fmt::format("{} is neither SPIR-V nor source text", path));
+  if (language == Language::wgsl) return compile_wgsl(path, text, options);
   return compile_with_glslang(path, text, language, options);
 }
 

@@ -6,14 +6,16 @@
 #include <array>
 #include <filesystem>
 #include <list>
+#include <spirv-tools/libspirv.hpp>
 
 namespace wr::compile {
 namespace {
 
 namespace fs = std::filesystem;
 
-EShLanguage stage_of(const fs::path& path) {
-  constexpr std::array<std::pair<std::string_view, EShLanguage>, 13> kStages{{{".vert", EShLangVertex},
+std::optional<EShLanguage> stage_of(const fs::path& path) {
+  constexpr std::array<std::pair<std::string_view, EShLanguage>, 14> kStages{{{".comp", EShLangCompute},
+                                                                              {".vert", EShLangVertex},
                                                                               {".tesc", EShLangTessControl},
                                                                               {".tese", EShLangTessEvaluation},
                                                                               {".geom", EShLangGeometry},
@@ -29,7 +31,18 @@ EShLanguage stage_of(const fs::path& path) {
   for (const auto& [extension, stage] : kStages) {
     if (path.extension() == extension || path.stem().extension() == extension) return stage;
   }
-  return EShLangCompute;
+  return std::nullopt;
+}
+
+/// By the file's name, or else by glslc's pragma.
+EShLanguage choose_stage(const std::string& path, const std::string& text, const Options& options) {
+  if (const auto stage = stage_of(path)) return *stage;
+  constexpr std::string_view kPragma = "#pragma shader_stage(";
+  const size_t pragma = text.find(kPragma);
+  const std::string name =
+      pragma == std::string::npos ? options.default_stage : text.substr(pragma + kPragma.size(), 5);
+  if (name.starts_with("tess")) return name == "tessc" ? EShLangTessControl : EShLangTessEvaluation;
+  return stage_of("shader." + name.substr(0, 4)).value_or(EShLangCompute);
 }
 
 /// Looks beside the including file, and then in the -I folders.
@@ -72,7 +85,7 @@ Result compile_with_glslang(const std::string& path, const std::string& text, La
                             const Options& options) {
   [[maybe_unused]] static const bool started = glslang::InitializeProcess();
   const bool is_hlsl = language == Language::hlsl;
-  const EShLanguage stage = stage_of(path);
+  const EShLanguage stage = choose_stage(path, text, options);
   // glslc allows #include without asking, and most projects rely on that.
   std::string preamble = is_hlsl ? "" : "#extension GL_GOOGLE_include_directive : enable\n";
   for (const Macro& macro : options.macros) preamble += "#define " + macro.name + " " + macro.value + "\n";
@@ -84,13 +97,15 @@ Result compile_with_glslang(const std::string& path, const std::string& text, La
   shader.setPreamble(preamble.c_str());
   if (is_hlsl) shader.setEntryPoint(options.entry_point.c_str());
   shader.setEnvInput(is_hlsl ? glslang::EShSourceHlsl : glslang::EShSourceGlsl, stage, glslang::EShClientVulkan, 100);
-  shader.setEnvClient(glslang::EShClientVulkan,
-                      options.spirv_minor >= 6 ? glslang::EShTargetVulkan_1_3 : glslang::EShTargetVulkan_1_2);
-  shader.setEnvTarget(glslang::EShTargetSpv,
-                      static_cast<glslang::EShTargetLanguageVersion>(1 << 16 | options.spirv_minor << 8));
-  const auto rules = static_cast<EShMessages>(
-      EShMsgSpvRules | EShMsgVulkanRules | EShMsgDebugInfo |
-      (is_hlsl ? EShMsgReadHlsl | EShMsgHlslOffsets | EShMsgHlslLegalization : 0));
+  // glslang 12 makes HLSL's buffers in a way that is invalid from SPIR-V 1.4 on.
+  const uint32_t minor = is_hlsl ? 3 : options.spirv_minor;
+  shader.setEnvClient(glslang::EShClientVulkan, minor >= 6   ? glslang::EShTargetVulkan_1_3
+                                                : minor >= 4 ? glslang::EShTargetVulkan_1_2
+                                                             : glslang::EShTargetVulkan_1_1);
+  shader.setEnvTarget(glslang::EShTargetSpv, static_cast<glslang::EShTargetLanguageVersion>(1 << 16 | minor << 8));
+  const auto rules =
+      static_cast<EShMessages>(EShMsgSpvRules | EShMsgVulkanRules | EShMsgDebugInfo |
+                               (is_hlsl ? EShMsgReadHlsl | EShMsgHlslOffsets | EShMsgHlslLegalization : 0));
 
   Result result{.files = {path}};
   Includes includes(options, result.files);
@@ -107,7 +122,13 @@ Result compile_with_glslang(const std::string& path, const std::string& text, La
   spirv_options.disableOptimizer = !is_hlsl;  // HLSL is not legal SPIR-V without it.
   std::vector<uint32_t> words;
   spv::SpvBuildLogger log;
-  glslang::GlslangToSpv(*program.getIntermediate(stage), words, &log, &spirv_options);
+  if (is_hlsl && options.keeps_names) {
+    glslang::SpvOptions plain = spirv_options;
+    plain.disableOptimizer = true;
+    glslang::GlslangToSpv(*program.getIntermediate(stage), words, &plain);
+    if (!spvtools::SpirvTools(SPV_ENV_VULKAN_1_3).Validate(words)) words.clear();
+  }
+  if (words.empty()) glslang::GlslangToSpv(*program.getIntermediate(stage), words, &log, &spirv_options);
   result.messages += log.getAllMessages();
   result.spirv.assign(reinterpret_cast<const char*>(words.data()), words.size() * sizeof(uint32_t));
   return result;

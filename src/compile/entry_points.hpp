@@ -1,0 +1,20 @@
+#pragma once
+
+// Compiles every entry point of a source file, for the linter.
+
+#include "compile/compile.hpp"
+#include "trace/compiled.hpp"
+
+namespace wr::compile {
+
+struct EntryPointOptions {
+  Options compile;
+  std::vector<std::string> entry_points;  ///< Of HLSL, beside `main` and those with [numthreads].
+  std::vector<Macro> overrides;           ///< Of WGSL, by name or id.
+  std::vector<std::string> appended;      ///< Files whose text follows that of each WGSL file.
+};
+
+/// HLSL or WGSL with no entry point gives none. Throws Error if the file itself can't be read.
+trace::CompiledSource compile_entry_points(const std::string& path, const EntryPointOptions& options);
+
+}  // namespace wr::compile
