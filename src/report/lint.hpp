@@ -16,4 +16,7 @@ struct LintView {
 /// `inconclusive`. Shaders that come with their source are shown as briefs.
 Report lint_report(const analysis::Lint& lint, const LintView& view = {});
 
+/// The findings in SARIF 2.1.0, with the report's warnings as notifications.
+Value lint_sarif(const analysis::Lint& lint, const std::vector<std::string>& warnings);
+
 }  // namespace wr::report

@@ -1,8 +1,11 @@
 #include <fmt/core.h>
+#include <map>
 #include <set>
 
-#include "shader/control_flow.hpp"
+#include "shader/atomic_loops.hpp"
+#include "shader/call_tree.hpp"
 #include "shader/costs.hpp"
+#include "shader/declaration_lines.hpp"
 #include "shader/rules.hpp"
 #include "shader/spirv.hpp"
 
@@ -17,15 +20,15 @@ using Places = std::set<uint32_t>;
 /// Visits the code that can run after specialization.
 class Survey {
  public:
-  explicit Survey(const Program& program) : program_(program), module_(program.module) {
-    call(program.entry.function, false);
-    while (!unvisited_.empty()) {
-      const auto [function, in_loop] = unvisited_.back();
-      unvisited_.pop_back();
-      const ControlFlow flow(program, function);
-      for (const auto& block : flow.blocks()) {
+  explicit Survey(const Program& program) : program_(program), module_(program.module), tree_(program) {
+    for (const Call& call : tree_.calls()) {
+      if (call.instruction != nullptr)
+        arguments_.insert(call.instruction->from(4).begin(), call.instruction->from(4).end());
+    }
+    for (const Call& call : tree_.calls()) {
+      for (const auto& block : call.flow->blocks()) {
         if (!block.reachable) continue;
-        for (const Instruction& in : block.code) note(in, in_loop || block.repeats);
+        for (const Instruction& in : block.code) note(call, block, in);
       }
     }
   }
@@ -35,20 +38,35 @@ class Survey {
   Places shared_atomics;
   Places doubles;
   Places prints;
-  std::set<uint32_t> written;  ///< Variables that get more than a constant, so not lookup tables.
+  std::set<uint32_t> written;  ///< Variables that get more than a constant or an argument, so not lookup tables.
+  std::map<uint32_t, uint32_t> originals;  ///< For the copies that GLSL makes of arguments: the author's variable.
 
  private:
-  void call(uint32_t function, bool in_loop) {
-    if (called_.emplace(function, in_loop).second) unvisited_.emplace_back(function, in_loop);
+  /// The variable that a value is, or is a part of, or else the instruction that computes it.
+  const Instruction& source_of(const Call& call, uint32_t value) const {
+    const Instruction* in = &module_.definition(value);
+    for (uint32_t depth = 0;
+         depth < kMaxTypeDepth && (in->op == spv::OpCompositeExtract || in->op == spv::OpCopyLogical); ++depth)
+      in = &module_.definition((*in)[3]);
+    const bool loads_whole = in->op == spv::OpLoad && program_.declarations.type(in->type).is_composite() &&
+                             program_.declarations.type(in->type).op != spv::OpTypeVector;
+    return loads_whole ? *tree_.root_of(call, (*in)[3]).definition : *in;
   }
 
-  void note_write(uint32_t pointer) {
-    const Instruction* in = &module_.definition(pointer);
-    for (uint32_t depth = 0; depth < kMaxTypeDepth && within(in->op, spv::OpAccessChain, spv::OpPtrAccessChain);
-         ++depth) {
-      in = &module_.definition((*in)[3]);
+  /// An optimizer removes the copy of an argument, unless the function changes it.
+  void note_store(const Call& call, const Instruction& store) {
+    const Instruction& target = *tree_.root_of(call, store[1]).definition;
+    if (!is_variable(target)) return;
+    const Instruction& source =
+        store.op == spv::OpStore ? source_of(call, store[2]) : *tree_.root_of(call, store[2]).definition;
+    const bool is_whole = store[1] == target.result;
+    if (is_variable(source) && module_.name(source.result) == "param") originals[source.result] = target.result;
+    if (is_variable(source) && arguments_.contains(target.result)) {
+      if (module_.name(target.result) == "param") originals[target.result] = source.result;
+    } else if (!is_whole || (source.op != spv::OpFunctionParameter &&
+                             program_.declarations.find_constant(source.result) == nullptr)) {
+      written.insert(target.result);
     }
-    if (is_variable(*in)) written.insert(in->result);
   }
 
   bool is_double(const Instruction& in) const {
@@ -59,18 +77,14 @@ class Survey {
     return scalar.is_float() && scalar.width == 64;
   }
 
-  void note(const Instruction& in, bool in_loop) {
-    if (in.op == spv::OpFunctionCall) {
-      call(in[3], in_loop);
-      for (const uint32_t argument : in.from(4)) note_write(argument);
-    } else if (in.op == spv::OpStore || in.op == spv::OpCopyMemory) {
-      const bool fills_with_constant =
-          is_variable(module_.definition(in[1])) && program_.declarations.find_constant(in[2]) != nullptr;
-      if (!fills_with_constant) note_write(in[1]);
+  void note(const Call& call, const ControlFlow::Block& block, const Instruction& in) {
+    const bool in_loop = call.in_loop || block.repeats;
+    if (in.op == spv::OpStore || in.op == spv::OpCopyMemory) {
+      note_store(call, in);
     } else if (in.op == spv::OpControlBarrier && in_loop) {
       if (program_.declarations.integer(in[1]) != Measured<uint64_t>(uint64_t{spv::ScopeSubgroup}))
         barriers.insert(in.offset);
-    } else if (is_atomic_update(in.op) && in_loop) {
+    } else if (is_atomic_update(in.op) && in_loop && may_repeat_address(program_, tree_, call, block, in)) {
       const bool is_shared = program_.declarations.type_of(in[3]).storage_class == spv::StorageClassWorkgroup;
       (is_shared ? shared_atomics : buffer_atomics).insert(in.offset);
     } else if (module_.extended_set(in) == "NonSemantic.DebugPrintf") {
@@ -82,8 +96,8 @@ class Survey {
 
   const Program& program_;
   const Module& module_;
-  std::set<std::pair<uint32_t, bool>> called_;
-  std::vector<std::pair<uint32_t, bool>> unvisited_;
+  CallTree tree_;
+  std::set<uint32_t> arguments_;
 };
 
 std::optional<Finding> check_private_arrays(const Program& program, const Survey& survey, uint64_t limit) {
@@ -101,13 +115,17 @@ std::optional<Finding> check_private_arrays(const Program& program, const Survey
     largest = &variable;
   }
   if (largest == nullptr) return std::nullopt;
+  if (const auto original = survey.originals.find(largest->result); original != survey.originals.end())
+    largest = &program.module.definition(original->second);
   const std::string name = program.module.name(largest->result);
+  const bool has_workgroups = program.local_size != Measured<Extent>(Unavailable::not_applicable);
   return Finding{
       "private-array", Severity::warning,
       fmt::format("{} takes {} bytes in every invocation, more than the {} that fit in registers",
                   name.empty() ? fmt::format("variable %{}", largest->result) : "'" + name + "'", most, limit),
-      "It will live in scratch memory. Work through it in smaller pieces, or keep it in shared memory.",
-      locate(program.module, largest->offset)};
+      fmt::format("It will live in scratch memory. Work through it in smaller pieces, or keep it in {}.",
+                  has_workgroups ? "shared memory" : "a buffer or an image"),
+      locate_variable(program, *largest).value_or(locate(program.module, largest->offset))};
 }
 
 }  // namespace

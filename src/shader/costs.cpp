@@ -210,8 +210,7 @@ class Tally {
     if (is_atomic_update(in.op)) {
       add(Count::atomics, uint64_t{1});
       for (const bool is_write : {false, true}) add_traffic(in[3], declarations_.type(in.type), is_write);
-    } else if (within(in.op, spv::OpImageSampleImplicitLod, spv::OpImageRead) || in.op == spv::OpImageSparseRead ||
-               within(in.op, spv::OpImageSparseSampleImplicitLod, spv::OpImageSparseDrefGather)) {
+    } else if (image_operand(in.op) != 0) {
       add_texel(in[3], Count::bytes_read);
     } else {
       return false;
@@ -225,6 +224,12 @@ class Tally {
 };
 
 }  // namespace
+
+size_t image_operand(uint32_t op) {
+  const bool reads = within(op, spv::OpImageSampleImplicitLod, spv::OpImageRead) || op == spv::OpImageSparseRead ||
+                     within(op, spv::OpImageSparseSampleImplicitLod, spv::OpImageSparseDrefGather);
+  return reads ? 3 : op == spv::OpImageWrite ? 1 : 0;
+}
 
 bool is_atomic_update(uint32_t op) {
   return within(op, spv::OpAtomicExchange, spv::OpAtomicXor) || op == spv::OpAtomicFAddEXT ||

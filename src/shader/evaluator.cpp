@@ -92,6 +92,7 @@ void Evaluator::execute(const Instruction& in, Memory& memory) {
     case spv::OpLoad: return set(in.result, load_through(in, memory));
     case spv::OpAccessChain:
     case spv::OpInBoundsAccessChain: return set(in.result, access(in));
+    case spv::OpArrayLength: return set(in.result, array_length(in));
     case spv::OpCopyObject:
     case spv::OpExpectKHR: return set(in.result, value(in[3]));
     case spv::OpExtInst:
@@ -161,6 +162,21 @@ Value Evaluator::pushed(const Place& place) {
     if (const auto* known = std::get_if<Scalar>(&read)) value.components[index] = Bounds::exactly(known->bits);
   }
   return value;
+}
+
+Value Evaluator::array_length(const Instruction& in) {
+  Value length = unknown(program_.declarations.type(in.type));
+  const Module& module = program_.module;
+  const auto binding = module.decoration(in[3], spv::DecorationBinding);
+  const uint32_t set = module.decoration(in[3], spv::DecorationDescriptorSet).value_or(0);
+  const auto bound = binding ? launch_.buffer_bytes.find({set, *binding}) : launch_.buffer_bytes.end();
+  if (bound == launch_.buffer_bytes.end()) return length;
+  const Type& block = program_.declarations.type(program_.declarations.type_of(in[3]).element);
+  const uint32_t offset = module.decoration(block.id, spv::DecorationOffset, in[4]).value_or(0);
+  const uint32_t stride =
+      module.decoration(program_.declarations.part_type(block, in[4]).id, spv::DecorationArrayStride).value_or(0);
+  if (stride != 0 && bound->second >= offset) length.components[0] = Bounds::exactly((bound->second - offset) / stride);
+  return length;
 }
 
 Bounds Evaluator::built_in(uint32_t kind, uint32_t axis) {

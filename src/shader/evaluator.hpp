@@ -59,6 +59,7 @@ class Evaluator {
   Value load_through(const Instruction& instruction, Memory& memory);
   void store_through(uint32_t pointer, const Value& object, Memory& memory);
   Value pushed(const Place& place);
+  Value array_length(const Instruction& instruction);
   Bounds built_in(uint32_t kind, uint32_t axis);
   Value compute(const Instruction& instruction, const Type& result);
   Value rearrange(const Instruction& instruction, const Type& result);

@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "shader/control_flow.hpp"
-#include "shader/costs.hpp"
 #include "shader/evaluator.hpp"
+#include "shader/launch_costs.hpp"
 #include "shader/spirv.hpp"
 
 namespace wr::shader {
@@ -46,7 +46,7 @@ struct Frame {
 class Counter {
  public:
   Counter(const Program& program, const Launch& launch, uint64_t max_steps)
-      : program_(program), launch_(launch), values_(program, launch), steps_left_(max_steps) {}
+      : program_(program), costs_(program, launch), values_(program, launch), steps_left_(max_steps) {}
 
   Operations run() {
     State start;
@@ -54,7 +54,9 @@ class Counter {
       values_.execute(*variable, start.memory);
     if (const auto end = call(program_.entry.function, std::move(start), 0)) finish(end->counts);
     if (!finished_) throw Unreadable("no path ends");
-    return {*finished_, exact_};
+    Operations operations{*finished_, exact_};
+    costs_.qualify(operations);
+    return operations;
   }
 
  private:
@@ -78,8 +80,7 @@ class Counter {
   const Function& function(uint32_t id) {
     if (const auto found = functions_.find(id); found != functions_.end()) return found->second;
     Function made{ControlFlow(program_, id)};
-    for (const auto& block : made.flow.blocks())
-      made.costs.push_back(cost_of(program_, block.code, launch_.subgroup_size));
+    for (const auto& block : made.flow.blocks()) made.costs.push_back(costs_.of(block.code));
     return functions_.emplace(id, std::move(made)).first->second;
   }
 
@@ -236,7 +237,7 @@ class Counter {
   }
 
   const Program& program_;
-  const Launch& launch_;
+  LaunchCosts costs_;
   Evaluator values_;
   std::unordered_map<uint32_t, Function> functions_;
   std::optional<Counts> finished_;

@@ -2,8 +2,10 @@
 
 // What one invocation does, counted from the SPIR-V as it stands, before the driver optimizes it.
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 
 #include "shader/reflection.hpp"
@@ -18,12 +20,12 @@ enum class Count {
   math_calls,     ///< Square roots, sines, minimums and the like, for each component.
   integer_ops,
   subgroup_ops,
-  bytes_read,  ///< Of storage buffers, and of images whose format the shader names.
+  bytes_read,  ///< Of storage buffers, and of images whose format is known.
   bytes_written,
   uniform_bytes_read,
   shared_bytes_read,
   shared_bytes_written,
-  unsized_texels,  ///< Read, sampled or written in a format that the shader does not name.
+  unsized_texels,  ///< Read, sampled or written in a format that is not known.
   atomics,
   barriers,
 };
@@ -42,7 +44,20 @@ struct Counts {
 
 struct Operations {
   Counts counts;
-  bool exact = true;  ///< False if paths differ: each count is then that of the path on which it is largest.
+  bool exact = true;           ///< False if paths differ: each count is then that of the path on which it is largest.
+  bool reads_unsized = false;  ///< If so, the bytes read are not known. `writes_unsized` is alike.
+  bool writes_unsized = false;
+  bool operator==(const Operations&) const = default;
+};
+
+/// Of the images that one access may be to.
+struct TexelBytes {
+  uint32_t least = 0;
+  uint32_t most = 0;
+
+  TexelBytes joined(const TexelBytes& other) const {
+    return {std::min(least, other.least), std::max(most, other.most)};
+  }
 };
 
 /// What is known of a dispatch.
@@ -50,6 +65,9 @@ struct Launch {
   std::optional<Extent> groups;
   const trace::WorkState* state = nullptr;
   uint32_t subgroup_size = 0;
+  std::map<std::pair<uint32_t, uint32_t>, TexelBytes> texel_bytes;  ///< By set and binding.
+  std::map<std::pair<uint32_t, uint32_t>, uint64_t> buffer_bytes;   ///< Likewise, where a binding has one buffer.
+  bool is_from_wgsl = false;  ///< Then the checks that naga adds are not counted, since the author did not write them.
 };
 
 /// `loop_not_fixed` if a trip count depends on data, or differs by more than one between invocations; `unsupported`

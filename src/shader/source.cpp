@@ -105,6 +105,7 @@ Location locate(const Module& module, uint32_t word) {
   if (function != before.rend()) {
     const std::string mangled = module.name(function->result);
     location.function = mangled.substr(0, mangled.find('('));
+    if (location.function.starts_with('@')) location.function.erase(0, 1);  // glslang's mark on HLSL's entry point.
   }
   try {
     uint32_t file = 0;

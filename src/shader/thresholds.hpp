@@ -26,9 +26,15 @@ struct Thresholds {
   uint64_t min_share_percent = 5;
   uint64_t min_active_percent = 50;
 
+  uint64_t narrow_subgroup_size = 0;  ///< What the driver takes instead for a workgroup that fits in it, or 0.
+
   // Past these a pipeline is invalid, and not merely slow. 0 without a device.
   uint64_t device_workgroup_limit = 0;
   uint64_t device_shared_limit = 0;
+
+  uint64_t subgroup_size_for(uint64_t invocations) const {
+    return invocations <= narrow_subgroup_size ? narrow_subgroup_size : subgroup_size;
+  }
 };
 
 struct Adjustable {
@@ -59,6 +65,8 @@ inline constexpr std::array kVendors{"generic", "nvidia", "amd", "intel", "arm"}
 
 /// Throws Error for a name that is not in kVendors.
 Thresholds vendor_thresholds(std::string_view vendor);
+/// For the GPU that has this name, or a device whose name holds it.
+Thresholds amd_thresholds(std::string_view gpu);
 /// Its vendor's, with what the device itself reported.
 Thresholds device_thresholds(const trace::Device& device);
 

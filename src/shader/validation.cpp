@@ -96,6 +96,31 @@ std::string trimmed(std::string_view text) {
   return std::string(text.substr(first, text.find_last_not_of(" \n") + 1 - first));
 }
 
+/// Whether this SPIRV-Tools can be told of maintenance8 and maintenance9.
+template <class Options>
+bool allow_maintenance(Options& options) {
+  if constexpr (requires { options.SetAllowVulkan32BitBitwise(true); }) {
+    options.SetAllowOffsetTextureOperand(true);
+    options.SetAllowVulkan32BitBitwise(true);
+    return true;
+  }
+  return false;
+}
+
+/// The extension that lifts the rule which the message cites, or null.
+const char* extension_allowing(const std::string& message) {
+  const auto cites = [&](const char* rule) { return message.find(rule) != std::string::npos; };
+  return cites("-Offset-04663") ? "VK_KHR_maintenance8" : cites("-Base-04781") ? "VK_KHR_maintenance9" : nullptr;
+}
+
+/// naga gives strides to private arrays, and storage classes to relaxed atomics. Vulkan has since forbidden both, but
+/// drivers accept them, and the author of the WGSL can't change them.
+bool is_habit_of_naga(uint32_t generator, const std::string& message) {
+  constexpr uint32_t kNaga = 28;  // In the half of the word that is meant for a version.
+  return generator == kNaga && (message.find("-None-10684") != std::string::npos ||
+                                message.find("-MemorySemantics-10871") != std::string::npos);
+}
+
 Validation run_validator(std::vector<uint32_t> words, Rules rules) {
   const auto instructions = well_formed_prefix(words);
   forget_newer_language(instructions);
@@ -114,7 +139,15 @@ Validation run_validator(std::vector<uint32_t> words, Rules rules) {
   options.SetWorkgroupScalarBlockLayout(true);
   options.SetAllowLocalSizeId(true);
   options.SetSkipBlockLayout(rules == Rules::structure);
+  const bool knows_maintenance = allow_maintenance(options);
   if (tools.Validate(words.data(), words.size(), options)) return {};
+
+  const char* const extension = knows_maintenance ? nullptr : extension_allowing(message);
+  if (rules == Rules::vulkan && (extension != nullptr || is_habit_of_naga(words[2], message))) {
+    Validation rest = run_validator(std::move(words), Rules::structure);
+    if (rest.validity != Validity::valid || extension == nullptr) return rest;
+    return {Validity::not_validated, too_new(extension)};
+  }
 
   const std::string unknown = novelties(words[1], instructions);
   if (!unknown.empty()) return {Validity::not_validated, too_new(unknown)};

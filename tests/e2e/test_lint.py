@@ -180,9 +180,8 @@ def test_the_gate_follows_severity(rules):
 
 
 @pytest.mark.parametrize("name, content, message", [
-    ("blur.wgsl", b"@compute fn main() {}", "naga"),
-    ("blur.hlsl", "[numthreads(1,1,1)]".encode("utf-16"), "dxc -spirv"),
-    ("blur.comp", b"\xef\xbb\xbf#version 450\r\n", "shader source"),
+    ("blur.slang", "[numthreads(1,1,1)]".encode("utf-16"), "slangc"),
+    ("blur.txt", b"\xef\xbb\xbf#version 450\r\n", ".wgsl, .hlsl, .glsl"),
     ("empty.spv", b"", "is empty"),
     ("other.spv", b"\x7fELF\0\0\0\0", "neither a capture nor SPIR-V"),
 ])
@@ -202,16 +201,17 @@ def test_another_kind_of_file_is_named_for_what_it_is(tmp_path, name, content, m
     ("--peak-gbps 0", "positive"),
     ("--pipeline other", "no pipeline matches"),
     ("absent.spv", "No such file"),
-    (".", "directory"),
+    ("absent/*.comp", "matches no"),
 ])
 def test_wrong_usage_says_what_is_wrong(rules, options, message):
     assert message in run("wr-lint", rules, *options.split(), status=2).stderr
 
 
 def test_a_table_shows_the_top_findings_and_csv_has_all(rules):
-    table = run("wr-lint", rules, "--spec", "fault=4", "--top", 1, "--format", "table").stdout
+    options = [rules, "--spec", "fault=4", "--spec", "1=1", "--top", 1]
+    table = run("wr-lint", *options, "--format", "table").stdout
     assert table.count("warning:") == 1 and "2 findings of lower rank" in table
-    rows = csv.DictReader(io.StringIO(run("wr-lint", rules, "--spec", "fault=4", "--top", 1, "--format", "csv").stdout))
+    rows = csv.DictReader(io.StringIO(run("wr-lint", *options, "--format", "csv").stdout))
     assert [row["rule"] for row in rows] == ["workgroup-small", "workgroup-partial-subgroup", "float64"]
 
 
@@ -236,7 +236,7 @@ def test_a_capture_gives_shares_and_a_brief(capture):
     for shader in lint["shaders"]:
         own = sum(ns for name, ns in times if name == shader["name"])
         assert shader["time_share"] == pytest.approx(own / sum(ns for _, ns in times))
-    ranks = [finding["time_share"] for finding in lint["findings"]]
+    ranks = [finding["saving_share"] for finding in lint["findings"]]
     assert ranks and ranks == sorted(ranks, reverse=True)
 
     brief = run("wr-lint", taken.path, "--pipeline", "fractal", "--format", "markdown").stdout

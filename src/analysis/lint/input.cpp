@@ -20,8 +20,6 @@ using shader::Kind;
 using shader::ScalarType;
 
 const char* compiler_for(std::string_view path) {
-  if (path.ends_with(".wgsl")) return "naga SOURCE OUT.spv";
-  if (path.ends_with(".hlsl")) return "dxc -spirv -T cs_6_0 -E main SOURCE -Fo OUT.spv";
   if (path.ends_with(".slang")) return "slangc SOURCE -target spirv -o OUT.spv";
   if (path.ends_with(".spvasm")) return "spirv-as SOURCE -o OUT.spv";
   return "glslangValidator -V -g SOURCE -o OUT.spv";
@@ -34,8 +32,8 @@ const char* compiler_for(std::string_view path) {
     throw Error(fmt::format("{} is neither a capture nor SPIR-V; give a .wrtrace or a .spv file", path));
   }
   throw Error(fmt::format(
-      "{} is text, such as shader source, and only SPIR-V can be linted. Compile it (`{}`), or capture the program "
-      "with wr-capture and lint the capture, which serves GLSL, WGSL, HLSL and Slang alike",
+      "{} is text, and source is known by a name that ends in .wgsl, .hlsl, .glsl or a stage such as .comp. Compile it "
+      "(`{}`), or capture the program with wr-capture and lint the capture",
       path, compiler_for(path)));
 }
 
@@ -66,6 +64,14 @@ std::optional<uint64_t> parse_bits(ScalarType type, std::string_view text) {
   }
   const auto number = text.starts_with("0x") ? parse_whole<uint64_t>(text.substr(2), 16) : parse_whole<uint64_t>(text);
   return number && *number <= type.mask() ? number : std::nullopt;
+}
+
+bool starts_as_spirv(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::array<char, 4> start{};
+  file.read(start.data(), start.size());
+  if (!file.is_open() || file.bad()) throw Error(fmt::format("can't read {}: {}", path, std::strerror(errno)));
+  return shader::has_magic({start.data(), start.size()});
 }
 
 std::optional<std::string> read_module(const std::string& path) {
@@ -120,6 +126,18 @@ bool Overrides::apply(const shader::Program& program, trace::Stage& stage) {
   std::erase_if(stage.specialization, [&](const auto& given) { return values.contains(given.id); });
   for (const auto& [id, bytes] : values) stage.specialization.push_back({id, bytes});
   return !values.empty();
+}
+
+Assignments Overrides::assignments() const {
+  Assignments all;
+  for (const Assignment& assignment : assignments_) all.emplace_back(assignment.constant, assignment.value);
+  return all;
+}
+
+void Overrides::note_applied(const std::vector<std::string>& constants) {
+  seen_.insert(seen_.end(), constants.begin(), constants.end());
+  for (Assignment& assignment : assignments_)
+    assignment.applied |= std::ranges::count(constants, assignment.constant) != 0;
 }
 
 void Overrides::check_all_applied() const {

@@ -6,9 +6,13 @@
 #include <string>
 #include <vector>
 
+#include "analysis/lint.hpp"
 #include "shader/program.hpp"
 
 namespace wr::analysis {
+
+/// Whether the file has SPIR-V's magic number, whatever it is called. Throws Error if it can't be read.
+bool starts_as_spirv(const std::string& path);
 
 /// A module's bytes, or nothing for a capture. Throws Error on any other file, saying what it seems to be.
 std::optional<std::string> read_module(const std::string& path);
@@ -23,6 +27,9 @@ class Overrides {
 
   /// Sets those that the program has, and says whether there were any. Throws Error on a value outside its type.
   bool apply(const shader::Program& program, trace::Stage& stage);
+  /// For a compiler that applies them itself, which then says which constants it has.
+  Assignments assignments() const;
+  void note_applied(const std::vector<std::string>& constants);
   /// Throws Error if one was never applied.
   void check_all_applied() const;
 

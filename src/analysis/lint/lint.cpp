@@ -2,15 +2,19 @@
 
 #include <fmt/core.h>
 #include <algorithm>
-#include <bit>
-#include <cctype>
 #include <utility>
 
 #include "analysis/counts/lint_counts.hpp"
+#include "analysis/lint/examination.hpp"
 #include "analysis/lint/input.hpp"
+#include "analysis/lint/loaded_shader.hpp"
+#include "analysis/lint/paths.hpp"
 #include "analysis/lint/roofline.hpp"
+#include "analysis/lint/target.hpp"
+#include "analysis/lint/typical_launch.hpp"
 #include "analysis/lint/usage.hpp"
 #include "analysis/nearest.hpp"
+#include "analysis/saving.hpp"
 #include "analysis/shader_export.hpp"
 #include "shader/stages.hpp"
 
@@ -21,78 +25,22 @@ using shader::Thresholds;
 using shader::Validity;
 using trace::Severity;
 
-/// A module as all its stages share it.
-struct LoadedShader {
-  std::string bytes;
-  std::shared_ptr<const shader::Module> module;  ///< Null if it can't be parsed.
-  std::optional<shader::Unreadable> unreadable;
-  shader::Validation validation{Validity::not_validated};
-
-  explicit LoadedShader(std::string spirv) : bytes(std::move(spirv)) {
-    try {
-      validation = shader::validate(shader::words_of(bytes), shader::Rules::vulkan);
-      module = std::make_shared<const shader::Module>(bytes);
-    } catch (const shader::Unreadable& error) {
-      unreadable = error;
-      if (validation.validity == Validity::not_validated && error.reason == Unavailable::unreadable_shader) {
-        validation = {Validity::invalid, error.what()};
-      }
-    }
-  }
-};
-
-shader::Finding invalid_module(const LoadedShader& code) {
-  const shader::Validation& validation = code.validation;
+shader::Finding finding_of(const trace::SourceError& error) {
   shader::Finding finding{
-      "invalid-spirv", Severity::error, validation.problem,
-      "A driver may do anything with an invalid module. Mend the compiler or the step that wrote it."};
-  if (!validation.instruction.empty()) finding.message += fmt::format(" (at `{}`)", validation.instruction);
-  if (validation.word) {
-    finding.location =
-        code.module ? shader::locate(*code.module, *validation.word) : shader::Location{*validation.word};
-  }
+      "source-error", Severity::error, error.message,
+      "Mend the source. If the program supplies macros, includes or overrides, give them with -D, -I "
+      "or --spec."};
+  if (error.line != 0) finding.location = {.file = error.file, .line = error.line, .text = error.text};
   return finding;
 }
 
-std::optional<shader::Finding> check_spills(const trace::Pipeline& pipeline) {
-  std::string figures;
-  for (const trace::DriverStatistic& statistic : pipeline.driver_statistics) {
-    std::string name = statistic.name;
-    std::transform(name.begin(), name.end(), name.begin(), [](unsigned char c) { return std::tolower(c); });
-    if (name.find("spill") == std::string::npos && name.find("scratch") == std::string::npos) continue;
-    const double value = statistic.type == trace::StatisticType::real ? std::bit_cast<double>(statistic.bits)
-                         : statistic.type == trace::StatisticType::signed_integer
-                             ? static_cast<double>(static_cast<int64_t>(statistic.bits))
-                             : static_cast<double>(statistic.bits);
-    if (value > 0) figures += fmt::format("{}{} {}", figures.empty() ? "" : ", ", statistic.name, value);
-  }
-  if (figures.empty()) return std::nullopt;
-  return shader::Finding{"register-spill", Severity::warning, "the driver reports " + figures,
-                         "Keep fewer values alive at once: smaller tiles for each invocation, less unrolling, narrower "
-                         "types, and no private array with a computed index."};
-}
-
-ShaderSource embedded_source(const LoadedShader& code) {
-  const auto files = code.module ? shader::embedded_sources(*code.module) : std::vector<shader::SourceFile>();
-  ShaderSource source;
-  for (const auto& file : files) {
-    source.text += files.size() == 1 ? file.text : fmt::format("// {}\n{}\n", file.name, file.text);
-  }
-  return source;
-}
-
-/// The most readable form that can be had.
-Measured<ShaderSource> source_of(const LoadedShader& code, const trace::Stage& stage) {
-  try {
-    ShaderSource source = embedded_source(code);
-    if (!source.text.empty()) return source;
-    return ShaderSource{"glsl", true, shader::translate(code.bytes, stage, shader::Language::glsl)};
-  } catch (const Error&) {
-    try {
-      return ShaderSource{"spirv", true, shader::translate(code.bytes, stage, shader::Language::assembly)};
-    } catch (const Error&) {
-      return Unavailable::unreadable_shader;
-    }
+void move_to_appended_file(shader::Location& location, const LintInput& input) {
+  if (!location.line || location.file != input.path) return;
+  const uint32_t line = *location.line;
+  for (const trace::AppendedFile& file : input.appended) {
+    if (line <= file.lines_before) break;
+    location.file = file.path;
+    location.line = line - file.lines_before;
   }
 }
 
@@ -124,18 +72,26 @@ class Linter {
  public:
   explicit Linter(const LintOptions& options)
       : options_(options), overrides_(options.specialization), matched_(options.pipelines.size()) {
+    std::vector<std::string> rules(kLintRules.size());
+    std::ranges::transform(kLintRules, rules.begin(), &LintRule::name);
     for (const std::string& rule : options.ignored_rules) {
-      if (std::find(kLintRules.begin(), kLintRules.end(), rule) != kLintRules.end()) continue;
-      throw Error(fmt::format("there is no rule '{}'; {}", rule,
-                              describe_nearest(rule, {kLintRules.begin(), kLintRules.end()})));
+      if (std::ranges::count(rules, rule) == 0)
+        throw Error(fmt::format("there is no rule '{}'; {}", rule, describe_nearest(rule, rules)));
     }
-    result_.validates = !ignores("invalid-spirv");
+    result_.ignored_rules = options.ignored_rules;
+    if (options.target) result_.target = options.target->gpu;
   }
 
-  void add_files(const std::vector<std::string>& paths) {
+  void add_files(const std::vector<std::string>& arguments) {
+    LintPaths paths = expand_paths(arguments);
+    std::erase_if(paths.skipped, [&](const std::string& path) { return excludes_name(path); });
+    result_.skipped = std::move(paths.skipped);
     std::vector<LintInput> captures;
-    for (const std::string& path : paths) {
-      if (auto bytes = read_module(path)) {
+    for (const std::string& path : paths.files) {
+      if (excludes_name(path)) continue;
+      if (is_shader_source(path) && options_.compile_source && !starts_as_spirv(path)) {
+        add_source(path);
+      } else if (auto bytes = read_module(path)) {
         result_.inputs.push_back({path, nullptr, thresholds_for(nullptr)});
         add_module(path, LoadedShader(std::move(*bytes)));
       } else {
@@ -165,11 +121,12 @@ class Linter {
       if (!matched_[index])
         throw Error(fmt::format("no pipeline matches '{}'; {}", pattern, describe_nearest(pattern, names_)));
     }
-    overrides_.check_all_applied();
+    if (!result_.has_unread_source) overrides_.check_all_applied();
     std::stable_sort(result_.shaders.begin(), result_.shaders.end(),
                      [](const auto& a, const auto& b) { return rank_of(share_of(a)) > rank_of(share_of(b)); });
     const auto rank = [](const LintFinding& finding) {
-      return std::tuple(finding.severity == Severity::error, rank_of(finding.time_share), finding.severity);
+      return std::tuple(finding.severity == Severity::error, rank_of(finding.saving_share), rank_of(finding.time_share),
+                        finding.severity);
     };
     std::stable_sort(result_.findings.begin(), result_.findings.end(),
                      [&](const auto& a, const auto& b) { return rank(a) > rank(b); });
@@ -177,13 +134,23 @@ class Linter {
   }
 
  private:
-  bool ignores(const std::string& rule) const {
-    return std::count(options_.ignored_rules.begin(), options_.ignored_rules.end(), rule) != 0;
-  }
-
   void report(LintFinding finding) {
     finding.input = result_.inputs.size() - 1;
-    if (!ignores(finding.rule)) result_.findings.push_back(std::move(finding));
+    if (finding.location) move_to_appended_file(*finding.location, result_.inputs.back());
+    if (!result_.ignores(finding.rule)) result_.findings.push_back(std::move(finding));
+  }
+
+  void report(const shader::Finding& finding, const LintedShader& linted, const Thresholds& thresholds = {}) {
+    const Measured<uint64_t> size = shader::invocations_in(linted.local_size);
+    const uint64_t invocations = std::holds_alternative<uint64_t>(size) ? std::get<uint64_t>(size) : 0;
+    const Measured<double> saving =
+        saving_in_shader(finding.rule, share_of(linted), invocations, thresholds.subgroup_size_for(invocations),
+                         thresholds.min_workgroup);
+    report({finding, 0, linted.name, share_of(linted), saving, linted.gated});
+  }
+
+  bool excludes_name(const std::string& name) const {
+    return std::ranges::any_of(options_.excluded, [&](const std::string& pattern) { return matches(pattern, name); });
   }
 
   template <class Matches>
@@ -193,18 +160,64 @@ class Linter {
     for (size_t index = 0; index < matched_.size(); ++index) {
       if (matches(options_.pipelines[index])) any = matched_[index] = true;
     }
-    return any;
+    return any && std::ranges::none_of(options_.excluded, matches);
+  }
+
+  bool selects_entry_point(const LintedShader& linted) {
+    return selects(linted.name, [&](const std::string& pattern) {
+      return matches(pattern, linted.name) || matches(pattern, result_.inputs.back().path) ||
+             matches_pipeline(pattern, linted.stage.entry_point, trace::pipeline_id({linted.stage}).hex());
+    });
   }
 
   Thresholds thresholds_for(const trace::Device* device) const {
     Thresholds thresholds = !options_.vendor.empty() ? shader::vendor_thresholds(options_.vendor)
+                            : options_.target        ? shader::amd_thresholds(options_.target->gpu.name)
                             : device != nullptr      ? shader::device_thresholds(*device)
                                                      : Thresholds();
     for (const shader::Adjustable& adjustable : shader::kAdjustable) {
       const auto given = options_.thresholds.find(adjustable.name);
       if (given != options_.thresholds.end()) thresholds.*adjustable.value = given->second;
     }
+    if (options_.thresholds.contains("subgroup_size")) thresholds.narrow_subgroup_size = 0;
     return thresholds;
+  }
+
+  void add_source(const std::string& path) {
+    const trace::CompiledSource source = options_.compile_source(path, overrides_.assignments());
+    overrides_.note_applied(source.overrides);
+    if (source.entry_points.empty() && source.missing_compiler.empty()) return result_.skipped.push_back(path);
+    result_.inputs.push_back({.path = path,
+                              .thresholds = thresholds_for(nullptr),
+                              .language = source.language,
+                              .appended = source.appended});
+    if (!source.missing_compiler.empty())
+      add_unread_source({.name = path}, Unavailable::unsupported, source.missing_compiler);
+    for (const trace::CompiledEntryPoint& entry : source.entry_points) {
+      LintedShader linted{.name = source.entry_points.size() == 1 ? path : fmt::format("{}:{}", path, entry.name),
+                          .stage = {0, content_id(entry.spirv), entry.name}};
+      if (entry.spirv.empty()) {
+        // Nothing is known of the entry points of a file that has an error, so any of them may be the selected one.
+        if (!entry.name.empty() && !selects_entry_point(linted)) continue;
+        for (const trace::SourceError& error : entry.errors) report(finding_of(error), linted);
+        add_unread_source(std::move(linted), Unavailable::unreadable_shader, "its source has errors");
+        continue;
+      }
+      const LoadedShader code(entry.spirv);
+      if (code.module && !code.module->entry_points().empty())
+        linted.stage.stage = code.module->entry_points()[0].stage();
+      if (!selects_entry_point(linted)) continue;
+      if (code.is_invalid()) report(code.invalid_finding(), linted);
+      add_shader(std::move(linted),
+                 {code, result_.inputs.back().thresholds, {.is_from_wgsl = source.language == "wgsl"}, &entry});
+    }
+  }
+
+  void add_unread_source(LintedShader linted, Unavailable reason, const std::string& problem) {
+    result_.has_unread_source = true;
+    set_missing(linted, reason, problem);
+    linted.validity = reason;
+    keep(std::move(linted), false);
   }
 
   void add_module(const std::string& path, const LoadedShader& code) {
@@ -219,13 +232,9 @@ class Linter {
     for (const shader::EntryPoint& entry : entries) {
       LintedShader linted{.name = entries.size() == 1 ? path : fmt::format("{}:{}", path, entry.name),
                           .stage = {entry.stage(), id, entry.name}};
-      const auto matches = [&](const std::string& pattern) {
-        return wr::matches(pattern, linted.name) ||
-               wr::matches_pipeline(pattern, entry.name, trace::pipeline_id({linted.stage}).hex());
-      };
-      if (!selects(linted.name, matches)) continue;
-      if (std::exchange(is_first, false)) report_if_invalid(code, linted);
-      add_shader(std::move(linted), code, result_.inputs.back().thresholds, {});
+      if (!selects_entry_point(linted)) continue;
+      if (std::exchange(is_first, false) && code.is_invalid()) report(code.invalid_finding(), linted);
+      add_shader(std::move(linted), {code, result_.inputs.back().thresholds});
     }
   }
 
@@ -244,7 +253,7 @@ class Linter {
         return trace::matches_pipeline(pattern, pipeline) || std::ranges::any_of(pipeline.stages, is_named);
       }));
     }
-    Usage usage = measure_usage(capture, thresholds, selected);
+    Usage usage = measure_usage(capture, thresholds, selected, options_.frames.resolve(capture));
     if (const auto& counted = result_.inputs.back().counted) counts_.emplace(*counted, capture, typical_work_of(usage));
     for (uint32_t index = 0; index < pipelines.size(); ++index) {
       if (selected[index]) add_pipeline(capture, index, usage, thresholds.at(usage.devices[index]));
@@ -253,35 +262,32 @@ class Linter {
     counts_.reset();
   }
 
-  void add_pipeline(const trace::Capture& capture, uint32_t index, const Usage& usage, Thresholds thresholds) {
+  void add_pipeline(const trace::Capture& capture, uint32_t index, const Usage& usage, const Thresholds& thresholds) {
     const trace::Pipeline& pipeline = capture.pipelines()[index];
     PipelineUse use = usage.pipelines[index];
-    trace::WorkState state{.missing = Unavailable::not_applicable};
-    shader::Launch launch;
-    if (use.typical) {
-      state = capture.state(use.typical->id);
-      const auto readback = capture.readback(use.typical->id);
-      if (readback && readback->argument_words == 3 && readback->arguments.size() == 3 &&
-          pipeline.kind == trace::PipelineKind::compute) {
-        use.typical->groups = shader::Extent{readback->arguments[0], readback->arguments[1], readback->arguments[2]};
-      }
-      const auto* groups = std::get_if<shader::Extent>(&use.typical->groups);
-      if (groups != nullptr && pipeline.kind == trace::PipelineKind::compute) launch.groups = *groups;
-    }
-    if (state.no_push_constants != Unavailable::none) state.push_constants.clear();
-    if (state.missing == Unavailable::none) launch.state = &state;
-    if (auto spills = check_spills(pipeline)) report({*spills, 0, pipeline.name(), use.share});
+    trace::WorkState state;
+    shader::Launch launch = use.typical ? typical_launch(capture, pipeline, *use.typical, state) : shader::Launch();
+    // A pipeline may have run where work was lost, and one that the user names is meant to be judged.
+    const bool gated = use.calls != 0 || usage.lost_work || !capture.complete() || !options_.pipelines.empty();
+    if (auto spills = check_spills(pipeline.driver_statistics, "the driver"))
+      report({*spills, 0, pipeline.name(), use.share, use.share, gated});
 
-    const uint64_t subgroup_advice = thresholds.subgroup_size;
+    const bool is_advised =
+        !options_.vendor.empty() || options_.target || options_.thresholds.contains("subgroup_size");
     for (const trace::Stage& stage : pipeline.stages) {
-      LintedShader linted{.name = shader_name(pipeline, stage), .pipeline = index, .stage = stage, .use = use};
+      LintedShader linted{
+          .name = shader_name(pipeline, stage), .pipeline = index, .stage = stage, .use = use, .gated = gated};
       const bool requires_size = stage.required_subgroup_size != 0;
       const uint32_t device = usage.devices[index];
       launch.subgroup_size = requires_size                       ? stage.required_subgroup_size
                              : device < capture.devices().size() ? capture.devices()[device].subgroup_size
                                                                  : 0;
-      const bool is_advised = !options_.vendor.empty() || options_.thresholds.contains("subgroup_size");
-      thresholds.subgroup_size = requires_size && !is_advised ? stage.required_subgroup_size : subgroup_advice;
+      const bool is_software = device < capture.devices().size() && capture.devices()[device].type == kCpuDevice;
+      Thresholds own = thresholds;
+      if (requires_size && !is_advised) {
+        own.subgroup_size = stage.required_subgroup_size;
+        own.narrow_subgroup_size = 0;
+      }
 
       Measured<std::string> spirv = capture.shader(stage);
       if (const auto* reason = std::get_if<Unavailable>(&spirv)) {
@@ -293,20 +299,17 @@ class Linter {
       // Specializations of one shader are mostly made one after another.
       if (!last_code_ || last_code_->bytes != std::get<std::string>(spirv))
         last_code_.emplace(std::get<std::string>(std::move(spirv)));
-      report_if_invalid(*last_code_, linted);
-      add_shader(std::move(linted), *last_code_, thresholds, launch);
+      if (last_code_->is_invalid()) report(last_code_->invalid_finding(), linted);
+      add_shader(std::move(linted), {*last_code_, own, launch, nullptr, true, is_advised || is_software});
     }
   }
 
-  void report_if_invalid(const LoadedShader& code, const LintedShader& linted) {
-    if (code.validation.validity == Validity::invalid) report({invalid_module(code), 0, linted.name, share_of(linted)});
-  }
-
-  void add_shader(LintedShader linted, const LoadedShader& code, const Thresholds& thresholds, shader::Launch launch) {
+  void add_shader(LintedShader linted, Subject subject) {
+    const LoadedShader& code = subject.code;
     linted.validity = code.validation.validity;
     if (code.validation.validity == Validity::not_validated) linted.problem = code.validation.problem;
     if (!linted.pipeline && options_.thresholds.contains("subgroup_size")) {
-      launch.subgroup_size = static_cast<uint32_t>(thresholds.subgroup_size);
+      subject.launch.subgroup_size = static_cast<uint32_t>(subject.thresholds.subgroup_size);
     }
     bool is_as_captured = true;
     try {
@@ -314,22 +317,22 @@ class Linter {
       std::optional<shader::Program> program(std::in_place, code.module, linted.stage);
       if (overrides_.apply(*program, linted.stage)) {
         program.emplace(code.module, linted.stage);
-        is_as_captured = false;
+        is_as_captured = subject.is_for_other_gpu = false;
       }
-      linted.local_size = program->local_size;
-      linted.shared_bytes = shader::shared_bytes(*program);
-      linted.operations = Unavailable::unreadable_shader;
-      for (auto& finding : shader::check_sizes(*program, thresholds))
-        report({finding, 0, linted.name, share_of(linted)});
-      if (code.validation.validity != Validity::invalid) linted.operations = shader::count_operations(*program, launch);
-      for (auto& finding : shader::check_code(*program, thresholds))
-        report({finding, 0, linted.name, share_of(linted)});
-      if (linted.pipeline && is_as_captured) add_counts(linted, *code.module, thresholds);
+      Examination found = examine(*program, linted.stage, subject);
+      linted.has_unset_constants = found.has_unset_constants;
+      linted.local_size = found.local_size;
+      linted.shared_bytes = found.shared_bytes;
+      linted.operations = found.operations;
+      if (options_.target && !code.is_invalid() && !linted.has_unset_constants)
+        compile_for_target(options_, *program, linted, found.findings);
+      for (const shader::Finding& finding : found.findings) report(finding, linted, subject.thresholds);
+      if (linted.pipeline && is_as_captured) add_counts(linted, *code.module, subject.thresholds);
     } catch (const shader::Unreadable& error) {
       set_missing(linted, error.reason, error.what());
     }
     if (!options_.pipelines.empty()) {
-      linted.source = source_of(code, linted.stage);
+      linted.source = code.source(linted.stage);
       if (!linted.use || !linted.use->typical) linted.reflection.emplace(code.bytes, linted.stage);
     }
     keep(std::move(linted), is_as_captured);
@@ -345,8 +348,7 @@ class Linter {
     const StageTotal* total = counts_->total(*linted.pipeline, stage);
     linted.has_counts = total != nullptr;
     if (total == nullptr) return;
-    if (auto finding = check_divergence(module, *total, thresholds))
-      report({*finding, 0, linted.name, share_of(linted)});
+    if (auto finding = check_divergence(module, *total, thresholds)) report(*finding, linted);
   }
 
   void keep(LintedShader linted, bool is_as_captured) {
@@ -362,11 +364,18 @@ class Linter {
       linted.invocations = measured->invocations;
       linted.roofline = roofline_of(shader::Operations{measured->counts}, uint64_t{1}, ns, options_);
     }
+    if (const auto* reason = std::get_if<Unavailable>(&linted.compiled);
+        options_.target && reason != nullptr && *reason == Unavailable::not_requested) {
+      linted.compiled = linted.missing != Unavailable::none ? linted.missing
+                        : linted.has_unset_constants        ? Unavailable::not_set
+                                                            : Unavailable::unreadable_shader;
+    }
     linted.input = result_.inputs.size() - 1;
     result_.shaders.push_back(std::move(linted));
   }
 
   static constexpr size_t kMaxEntryPoints = 1024;
+  static constexpr uint32_t kCpuDevice = 4;  // VK_PHYSICAL_DEVICE_TYPE_CPU
 
   const LintOptions& options_;
   Overrides overrides_;

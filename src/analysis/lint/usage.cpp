@@ -6,6 +6,7 @@
 #include "analysis/busy_time.hpp"
 #include "analysis/frames.hpp"
 #include "analysis/local_sizes.hpp"
+#include "analysis/saving.hpp"
 #include "shader/declarations.hpp"
 
 namespace wr::analysis {
@@ -90,9 +91,10 @@ struct Tally {
   int64_t running_ns = 0;   ///< This and `thin_ns` count spans where there are any.
   uint64_t thin_calls = 0;  ///< Dispatches with too few groups.
   int64_t thin_ns = 0;
+  int64_t thin_saving_ns = 0;
   uint64_t tiny_calls = 0;
   uint64_t tiny_timed = 0;
-  int64_t tiny_ns = 0;  ///< Of durations, since those hold the cost of the launches.
+  LaunchCosts tiny;
 
   void add(const Tally& other) {
     calls += other.calls;
@@ -103,7 +105,8 @@ struct Tally {
     add_time(ns, other.ns);
     add_time(running_ns, other.running_ns);
     add_time(thin_ns, other.thin_ns);
-    add_time(tiny_ns, other.tiny_ns);
+    add_time(thin_saving_ns, other.thin_saving_ns);
+    tiny.add(other.tiny);
   }
 };
 
@@ -123,6 +126,11 @@ struct Submission {
   uint32_t device = 0;
   int64_t ns = 0;
   std::map<uint32_t, int64_t> ns_by_pipeline;
+
+  std::optional<uint32_t> costliest_pipeline() const {
+    const auto most = std::ranges::max_element(ns_by_pipeline, {}, [](const auto& each) { return each.second; });
+    return most != ns_by_pipeline.end() && most->second > 0 ? std::optional(most->first) : std::nullopt;
+  }
 };
 
 class Meter : public FrameVisitor {
@@ -145,14 +153,20 @@ class Meter : public FrameVisitor {
     for (size_t item = part.first_item; item < size_t{part.first_item} + part.items; ++item) note(item);
   }
 
+  void lost_frames(const FrameRange&) override { lost_work_ = true; }
+
   void frame(const Frame& frame) override {
+    lost_work_ |= frame.lost_work;
     uint64_t tiny = 0;
     for (const auto& [pipeline, tally] : open_) tiny += tally.tiny_calls;
     const bool is_flood = tiny != 0 && tiny >= limits().tiny_dispatch_count;
     if (is_flood) worst_flood_ = std::max(worst_flood_, tiny);
     const bool counts = frame.settled && !frame.sampled_out;
     for (auto& [pipeline, tally] : open_) {
-      if (!is_flood) tally.tiny_calls = tally.tiny_timed = tally.tiny_ns = 0;
+      if (!is_flood) {
+        tally.tiny_calls = tally.tiny_timed = 0;
+        tally.tiny = {};
+      }
       if (!counts) tally = {.tiny_calls = tally.tiny_calls};
       records_[pipeline].settled.add(tally);
     }
@@ -163,7 +177,7 @@ class Meter : public FrameVisitor {
 
   Usage finish() {
     end_submission();
-    Usage usage;
+    Usage usage{.lost_work = lost_work_};
     for (uint32_t index = 0; index < records_.size(); ++index) {
       Record& record = records_[index];
       PipelineUse use{record.calls, record.settled.ns, share(record, record.settled.running_ns),
@@ -201,11 +215,12 @@ class Meter : public FrameVisitor {
     add_time(open_total_.running_ns, running_ns);
     add_time(submission_.ns, time);
     if (site.kind == trace::WorkKind::batch) batch_is_mixed_ = site.pipeline == trace::kNone;
-    if (site.pipeline == trace::kNone || !selected_[site.pipeline]) return;
+    if (site.pipeline == trace::kNone) return;
+    submission_.ns_by_pipeline[site.pipeline] += time;
+    if (!selected_[site.pipeline]) return;
 
     Record& record = records_[site.pipeline];
     Tally& tally = open_[site.pipeline];
-    submission_.ns_by_pipeline[site.pipeline] += time;
     tally.ns += time;
     tally.running_ns += running_ns;
     tally.timed += ns >= 0 ? 1 : 0;
@@ -229,6 +244,7 @@ class Meter : public FrameVisitor {
     if (limits().min_groups != 0 && at_most(groups, limits().min_groups - 1) && !at_most(groups, 0)) {
       ++tally.thin_calls;
       tally.thin_ns += std::max<int64_t>(ns, 0);
+      tally.thin_saving_ns += saving_of_thin_dispatch(ns, std::get<uint64_t>(groups), limits().min_groups);
       record.most_thin_groups = std::max(record.most_thin_groups, std::get<uint64_t>(groups));
     }
     const Measured<uint64_t> invocations =
@@ -237,14 +253,17 @@ class Meter : public FrameVisitor {
         at_most(invocations, limits().tiny_dispatch_invocations)) {
       ++tally.tiny_calls;
       tally.tiny_timed += ns >= 0 ? 1 : 0;
-      tally.tiny_ns += std::max<int64_t>(block_->duration_ns[item], 0);
+      tally.tiny.add(*block_, item);
     }
   }
 
+  bool is_to_blame(const Submission& submission) const {
+    const std::optional<uint32_t> pipeline = submission.costliest_pipeline();
+    return pipeline ? selected_[*pipeline] : std::find(selected_.begin(), selected_.end(), false) == selected_.end();
+  }
+
   void end_submission() {
-    if (static_cast<uint64_t>(submission_.ns) > limits().long_submission_ns &&
-        (!submission_.ns_by_pipeline.empty() ||
-         std::find(selected_.begin(), selected_.end(), false) == selected_.end())) {
+    if (static_cast<uint64_t>(submission_.ns) > limits().long_submission_ns && is_to_blame(submission_)) {
       ++long_count_;
       add_time(long_ns_, submission_.ns);
       if (submission_.ns > longest_.ns) longest_ = submission_;
@@ -274,7 +293,8 @@ class Meter : public FrameVisitor {
           "overlap other work by dropping the barriers around it."},
          0,
          name(pipeline),
-         part});
+         part,
+         tally.thin_saving_ns > 0 ? share(record, tally.thin_saving_ns) : part});
   }
 
   void check_flood(std::vector<LintFinding>& findings) const {
@@ -282,26 +302,29 @@ class Meter : public FrameVisitor {
     Tally all;
     for (const Record& record : records_) all.add(record.settled);
     const auto most = std::max_element(records_.begin(), records_.end(), [](const Record& a, const Record& b) {
-      return a.settled.tiny_calls < b.settled.tiny_calls;
+      return std::pair(a.settled.tiny.ns(), a.settled.tiny_calls) <
+             std::pair(b.settled.tiny.ns(), b.settled.tiny_calls);
     });
+    const Measured<double> launches =
+        all.tiny_timed != 0 ? share(all.tiny.ns(), total_.ns) : Measured<double>(most->untimed);
     findings.push_back(
         {{"tiny-dispatches", Severity::warning,
-          fmt::format("a frame has up to {} tiny dispatches; this pipeline has {} of the {} in such frames",
+          fmt::format("a frame has up to {} tiny dispatches; this pipeline has {} of the {} in such frames; merging "
+                      "them saves their launches, not their work",
                       worst_flood_, most->settled.tiny_calls, all.tiny_calls),
           "Each pays for a launch, and often a barrier. Merge neighbours into one dispatch, or fuse consecutive "
           "kernels."},
          0,
          name(static_cast<uint32_t>(most - records_.begin())),
-         all.tiny_timed != 0 ? share(all.tiny_ns, total_.ns) : Measured<double>(most->untimed)});
+         launches,
+         launches});
   }
 
   void check_submissions(std::vector<LintFinding>& findings) const {
     if (long_count_ == 0) return;
-    const auto& times = longest_.ns_by_pipeline;
-    const auto most =
-        std::max_element(times.begin(), times.end(), [](const auto& a, const auto& b) { return a.second < b.second; });
+    const std::optional<uint32_t> pipeline = longest_.costliest_pipeline();
     std::string message = fmt::format(
-        "submission {} of frame {} kept the GPU for {:.4g} ms, over the {:.4g} ms at which a driver may take it for a "
+        "submission {} of frame {} kept the GPU for {:.6g} ms, over the {:.6g} ms at which a driver may take it for a "
         "hang",
         longest_.id, longest_.frame, static_cast<double>(longest_.ns) / 1e6,
         static_cast<double>(thresholds_.at(longest_.device).long_submission_ns) / 1e6);
@@ -310,8 +333,9 @@ class Meter : public FrameVisitor {
                          "Split the work over several submissions, and a long dispatch into several with "
                          "vkCmdDispatchBase or an offset. Larger inputs and slower GPUs take longer still."},
                         0,
-                        most != times.end() && most->second > 0 ? std::optional(name(most->first)) : std::nullopt,
-                        share(std::min(long_ns_, total_.ns), total_.ns)});
+                        pipeline ? std::optional(name(*pipeline)) : std::nullopt,
+                        share(std::min(long_ns_, total_.ns), total_.ns),
+                        0.0});
   }
 
   const trace::Capture& capture_;
@@ -321,6 +345,7 @@ class Meter : public FrameVisitor {
   const trace::WorkBlock* block_ = nullptr;
   std::vector<Record> records_;
   bool batch_is_mixed_ = false;
+  bool lost_work_ = false;
 
   std::map<uint32_t, Tally> open_;  ///< Of the frame that has not ended yet.
   Tally open_total_;
@@ -336,9 +361,9 @@ class Meter : public FrameVisitor {
 }  // namespace
 
 Usage measure_usage(const trace::Capture& capture, const std::vector<shader::Thresholds>& thresholds,
-                    const std::vector<bool>& selected) {
+                    const std::vector<bool>& selected, const FrameRange& frames) {
   Meter meter(capture, thresholds, selected);
-  walk_frames(capture, {}, meter);
+  walk_frames(capture, frames, meter);
   return meter.finish();
 }
 

@@ -30,7 +30,9 @@ Object input_of(const analysis::LintInput& input) {
   const bool has_device = input.capture && !input.capture->devices().empty();
   return Object()
       .set("file", input.path)
-      .set("kind", input.capture ? "capture" : "spirv")
+      .set("kind", input.capture            ? "capture"
+                   : input.language.empty() ? "spirv"
+                                            : input.language)
       .set("device", has_device ? Value(input.capture->devices().front().name) : Value(Unavailable::not_applicable))
       .set("counts_from", input.counted ? Value(input.counted->path()) : Value())
       .set("thresholds", thresholds);
@@ -48,7 +50,30 @@ Value operations_of(const LintedShader& linted) {
                                                ? Value(sum / invocations)
                                                : Value(static_cast<double>(sum) / static_cast<double>(invocations)));
   }
+  const bool has_unsized = measured != nullptr && measured->counts[shader::Count::unsized_texels] != 0;
+  if (measured != nullptr ? has_unsized : estimated->reads_unsized) counts.set("bytes_read", Missing{"unknown_format"});
+  if (measured != nullptr ? has_unsized : estimated->writes_unsized)
+    counts.set("bytes_written", Missing{"unknown_format"});
   return counts;
+}
+
+Value compiled_of(const analysis::CompiledShader& compiled) {
+  Object statistics;
+  for (const trace::DriverStatistic& each : compiled.code.statistics) {
+    if (each.type == trace::StatisticType::unsigned_integer) statistics.set(each.name, each.bits);
+  }
+  return Object()
+      .set("vgprs", compiled.vgprs)
+      .set("sgprs", compiled.sgprs)
+      .set("spills", compiled.spills)
+      .set("spilled_vgprs", compiled.spilled_vgprs)
+      .set("spilled_sgprs", compiled.spilled_sgprs)
+      .set("scratch_bytes", compiled.scratch_bytes)
+      .set("instructions", compiled.instructions)
+      .set("waves_per_simd", compiled.waves_per_simd)
+      .set("subgroup_size", compiled.code.subgroup_size)
+      .set("statistics", statistics)
+      .set("assembly", compiled.assembly);
 }
 
 Value roofline_of(const LintedShader& linted) {
@@ -105,6 +130,8 @@ Object shader_of(const Lint& lint, const LintedShader& linted) {
   row.set("operations", operations_of(linted)).set("roofline", roofline_of(linted));
   row.set("executed",
           converted(linted.executed, [](const shader::Executed& executed) { return executed_object(executed); }));
+  if (lint.target) row.set("compiled", converted(linted.compiled, compiled_of));
+  if (!linted.compile_problem.empty()) row.set("compile_problem", linted.compile_problem);
   if (linted.source) {
     row.set("source", converted(*linted.source, [](const analysis::ShaderSource& source) {
               return Object().set("decompiled", source.decompiled).set("text", source.text);
@@ -116,7 +143,7 @@ Object shader_of(const Lint& lint, const LintedShader& linted) {
 Object location_of(const shader::Location& location) {
   const char* const reason = "no_debug_information";
   return Object()
-      .set("word", location.word)
+      .set("word", location.word != 0 ? Value(location.word) : Value(Unavailable::not_applicable))
       .set("function", text_or(location.function, reason))
       .set("file", text_or(location.file, reason))
       .set("line", location.line ? Value(*location.line) : Value(Missing{reason}))
@@ -132,7 +159,9 @@ Object finding_of(const Lint& lint, const analysis::LintFinding& finding) {
       .set("message", finding.message)
       .set("suggestion", finding.suggestion)
       .set("location", finding.location ? Value(location_of(*finding.location)) : Value(Unavailable::not_applicable))
-      .set("time_share", finding.time_share);
+      .set("time_share", finding.time_share)
+      .set("saving_share", finding.saving_share)
+      .set("gated", finding.gated);
 }
 
 /// A gate does not pass what it could not check.
@@ -142,16 +171,24 @@ Object gate_of(const Lint& lint, Severity fail_on) {
     return gate.set("verdict", "inconclusive").set("reason", reason);
   };
   if (std::any_of(lint.findings.begin(), lint.findings.end(),
-                  [&](const auto& each) { return each.severity >= fail_on; })) {
+                  [&](const auto& each) { return each.gated && each.severity >= fail_on; })) {
     return gate.set("verdict", "fail");
   }
   if (lint.shaders.empty()) return inconclusive("there is no shader to check");
+  if (std::ranges::none_of(lint.shaders, &LintedShader::gated))
+    return inconclusive("no pipeline ran; select those to check with --pipeline");
   for (const LintedShader& linted : lint.shaders) {
+    if (!linted.gated) continue;
     if (linted.missing != Unavailable::none)
-      return inconclusive("a shader could not be read; select the others with --pipeline");
-    if (lint.validates && linted.validity != Measured<Validity>(Validity::valid)) {
+      return inconclusive("a shader could not be read; leave it out with --exclude");
+    if (!lint.ignores("invalid-spirv") && linted.validity != Measured<Validity>(Validity::valid)) {
       return inconclusive("a shader was not validated; build with a newer SPIRV-Tools, or pass --ignore invalid-spirv");
     }
+    if (fail_on == Severity::error) continue;  // What follows can hide only warnings.
+    if (linted.has_unset_constants && !lint.ignores("constant-unset"))
+      return inconclusive("a constant has no value; give it with --spec, or pass --ignore constant-unset");
+    if (lint.target && !lint.ignores("register-spill") && std::holds_alternative<Unavailable>(linted.compiled))
+      return inconclusive("a shader was not compiled for the target; leave it out with --exclude");
   }
   return gate.set("verdict", "pass");
 }
@@ -165,6 +202,12 @@ Object lint_document(const Lint& lint, std::optional<Severity> fail_on) {
     counts.set(severity_name(severity), int64_t{std::count_if(lint.findings.begin(), lint.findings.end(), has_it)});
   }
   Object result = document("lint").set("inputs", list_of(lint.inputs, input_of)).set("counts", counts);
+  result.set("skipped", lint.skipped);
+  if (const auto& gpu = lint.target) {
+    result.set(
+        "target",
+        Object().set("gpu", gpu->name).set("compiler", gpu->compiler).set("compiler_version", gpu->compiler_version));
+  }
   if (fail_on) result.set("gate", gate_of(lint, *fail_on));
   // A row takes several kilobytes, and a capture has one for each name of each pipeline.
   const Stream shaders{[&lint](const Emit& emit) {

@@ -29,16 +29,18 @@ Column counted_figure(std::string title, const std::string& field) {
 Value place_of(const Value& finding) {
   const Value& at = finding["location"];
   if (at.is_null()) return {};
-  std::string place = fmt::format("word {}", format_cell(at["word"], Unit::id));
+  std::string place = at["word"].is_null() ? "" : fmt::format("word {}", format_cell(at["word"], Unit::id));
   if (!at["function"].is_null()) place += fmt::format(" in {}", at["function"].text());
   if (at["line"].is_null()) return place;
-  place = fmt::format("{}:{} ({})", at["file"].text(), format_cell(at["line"], Unit::id), place);
+  place = at["function"].is_null() ? "" : fmt::format(" (in {})", at["function"].text());
+  place = fmt::format("{}:{}{}", at["file"].text(), format_cell(at["line"], Unit::id), place);
   return at["text"].is_null() ? place : fmt::format("{}: {}", place, at["text"].text());
 }
 
 Section findings_section(Value rows) {
   const auto heading = [](const Value& row) {
-    return fmt::format("{}: {}", row["severity"].text(), row["rule"].text());
+    return fmt::format("{}: {}", row["severity"].text(), row["rule"].text()) +
+           (row["gated"].is_true() ? "" : " (never ran)");
   };
   const auto tone = [](const Value& row) {
     const std::string_view severity = row["severity"].text();
@@ -57,7 +59,9 @@ Section findings_section(Value rows) {
                       {"try", "suggestion"},
                       csv_column("location.word"),
                       csv_column("location.file"),
-                      csv_column("location.line")},
+                      csv_column("location.line"),
+                      csv_column("gated"),
+                      {"could save", "saving_share", Unit::share}},
           .if_empty = "None.",
           .rows = std::move(rows)};
 }
@@ -83,6 +87,39 @@ Section shaders_section() {
            counted_figure("GB/s", "roofline.gbps"),
            {.title = "roof", .value = [](const Value& row) { return row["roofline.nearer_roof"].text(); }},
            {.title = "counts", .value = no_counts}}};
+}
+
+void add_compiled(Report& report, const Lint& lint) {
+  const auto figure = [](std::string title, const std::string& name, Unit unit = Unit::count) {
+    const auto value = [name](const Value& row) { return row["compiled"].is_null() ? Value() : row["compiled"][name]; };
+    return Column{std::move(title), "compiled." + name, unit, Shown::everywhere, value};
+  };
+  const auto why_not = [](const Value& row) { return row["compiled"].is_null() ? row["compiled"] : Value(); };
+  report.sections.push_back({fmt::format("Compiled for {} by {}, {}", lint.target->name, lint.target->compiler,
+                                         lint.target->compiler_version),
+                             "shaders",
+                             Layout::table,
+                             {{"name", "name"},
+                              figure("VGPRs", "vgprs"),
+                              figure("SGPRs", "sgprs"),
+                              figure("spills", "spills"),
+                              figure("scratch", "scratch_bytes", Unit::bytes),
+                              figure("instructions", "instructions"),
+                              figure("waves/SIMD", "waves_per_simd"),
+                              figure("wave size", "subgroup_size"),
+                              {.title = "figures", .value = why_not}}});
+}
+
+void add_assembly(Report& report, const Lint& lint) {
+  for (const LintedShader& linted : lint.shaders) {
+    const auto* compiled = std::get_if<analysis::CompiledShader>(&linted.compiled);
+    if (compiled == nullptr || compiled->assembly == Measured<std::string>(Unavailable::not_requested)) continue;
+    if (const auto* text = std::get_if<std::string>(&compiled->assembly)) {
+      report.sections.push_back({.title = "Assembly of " + linted.name, .layout = Layout::code, .rows = *text});
+    } else {
+      report.warnings.push_back(fmt::format("the driver gave no assembly for {}", linted.name));
+    }
+  }
 }
 
 void add_declarations(Report& report, const LintedShader& linted) {
@@ -212,11 +249,14 @@ void add_warnings(Report& report, const Lint& lint) {
   }
   std::map<std::string, std::vector<std::string>> names_by_problem;
   for (const LintedShader& linted : lint.shaders) {
+    if (!linted.compile_problem.empty())
+      names_by_problem["not compiled for the target: " + linted.compile_problem].push_back(linted.name);
     if (linted.problem.empty() || linted.validity == Measured<shader::Validity>(shader::Validity::invalid)) continue;
     const bool is_unread = linted.missing != Unavailable::none;
-    if (is_unread || lint.validates)
+    if (is_unread || !lint.ignores("invalid-spirv"))
       names_by_problem[(is_unread ? "not read: " : "not validated: ") + linted.problem].push_back(linted.name);
   }
+  if (!lint.skipped.empty()) names_by_problem["skipped: it has no entry point"] = lint.skipped;
   for (const auto& [problem, names] : names_by_problem) {
     const std::string others = names.size() > 1 ? fmt::format(" (and {} more)", names.size() - 1) : "";
     report.warnings.push_back(fmt::format("{}{} was {}", names.front(), others, problem));
@@ -241,8 +281,10 @@ Report lint_report(const Lint& lint, const LintView& view) {
   const List& all = *document["findings"].get<List>();
   const size_t shown = view.top == 0 || is_brief ? all.size() : std::min<size_t>(view.top, all.size());
   if (!is_brief) report.sections.push_back(shaders_section());
+  if (lint.target) add_compiled(report, lint);
   report.sections.push_back(findings_section(List(all.begin(), all.begin() + static_cast<ptrdiff_t>(shown))));
   if (is_brief) add_briefs(report, lint);
+  add_assembly(report, lint);
   if (shown < all.size()) {
     report.notes.push_back(
         {fmt::format("{} of lower rank not shown; --top 0 shows all.", counted(all.size() - shown, "finding"))});

@@ -109,6 +109,8 @@ TEST_CASE("a long submission is blamed on its costliest pipeline") {
   const Lint result = lint(builder);
   REQUIRE(findings(result) == Names{"long-submission b"});
   CHECK_THAT(result.findings[0].message, ContainsSubstring("submission 2 of frame 0 kept the GPU for 700 ms"));
+  CHECK(findings(lint(builder, {.pipelines = {"a"}})).empty());
+  CHECK(findings(lint(builder, {.pipelines = {"b"}})) == Names{"long-submission b"});
 }
 
 TEST_CASE("spills are the driver's word") {
@@ -119,6 +121,43 @@ TEST_CASE("spills are the driver's word") {
   const Lint result = lint(builder);
   REQUIRE(findings(result) == Names{"register-spill spills"});
   CHECK_THAT(result.findings[0].message, ContainsSubstring("Spilled VGPRs 12"));
+}
+
+TEST_CASE("Turnip's private memory is a spill, and scalars that stay in registers are a hint") {
+  CaptureBuilder builder;
+  builder.pipeline("turnip", sized(64), {}, {{.name = "STP Count", .bits = 3}, {.name = "LDP Count", .bits = 5}});
+  builder.pipeline("scalars", sized(128), {}, {{.name = "Spilled SGPRs", .bits = 2}, {.name = "Scratch size"}});
+  const Lint result = lint(builder);
+  REQUIRE(findings(result) == Names{"register-spill turnip", "register-spill scalars"});
+  CHECK_THAT(result.findings[0].message, ContainsSubstring("STP Count 3, LDP Count 5"));
+  CHECK(result.findings[1].severity == trace::Severity::info);
+}
+
+TEST_CASE("a group of 32 idles half a wave only on AMD GPUs without wave32") {
+  const auto amd = [](const char* name, int size) {
+    return findings({.name = name, .vendor_id = 0x1002, .subgroup_size = 64}, size, 1, ms, 1000,
+                    {.ignored_rules = {"workgroup-small"}});
+  };
+  CHECK(amd("AMD Radeon RX 6800 (RADV NAVI21)", 32).empty());
+  CHECK(amd("AMD Radeon RX 6800 (RADV NAVI21)", 96) == Names{"workgroup-partial-subgroup k"});
+  CHECK(amd("AMD Radeon RX 580 Series (RADV POLARIS10)", 32) == Names{"workgroup-partial-subgroup k"});
+}
+
+TEST_CASE("a gate passes over a pipeline that never ran, unless it is selected") {
+  CaptureBuilder builder;
+  builder.pipeline("runtime", sized(1));
+  const auto verdict = [&](const analysis::LintOptions& options) {
+    const Lint result = lint(builder, options);
+    return std::string(
+        report::lint_report(result, {.fail_on = trace::Severity::warning}).document["gate.verdict"].text());
+  };
+  builder.frame({dispatch(builder.pipeline("good", sized(64)), ms)});
+  builder.frame({dispatch(builder.pipeline("bad", sized(2)), ms)});
+  CHECK(verdict({}) == "fail");
+  CHECK(verdict({.excluded = {"bad"}}) == "pass");
+  CHECK(verdict({.frames = {{0, 0}}}) == "pass");
+  CHECK(verdict({.pipelines = {"runtime"}}) == "fail");
+  CHECK(verdict({.excluded = {"good", "bad"}}) == "inconclusive");
 }
 
 TEST_CASE("achieved rates are those of the median dispatch of the costliest launch") {

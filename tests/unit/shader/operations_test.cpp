@@ -54,7 +54,7 @@ Measured<Operations> run(int which, std::optional<uint32_t> n = {}) {
 
 std::string flops(const Measured<Operations>& operations) {
   if (const auto* reason = std::get_if<Unavailable>(&operations)) return std::string(name_of(*reason));
-  const auto& [counts, exact] = std::get<Operations>(operations);
+  const auto& [counts, exact, reads_unsized, writes_unsized] = std::get<Operations>(operations);
   return (exact ? "" : "at most ") + std::to_string(counts[Count::flops]);
 }
 
@@ -79,7 +79,8 @@ TEST_CASE("an element of a matrix product takes 2N flops and 2N reads, optimized
   for (const char* options : {"", "-Os", "-gV", "--target-env vulkan1.3"}) {
     const std::string spirv = compile_fixture("matmul.comp", options);
     for (const uint32_t n : {1U, 32U, 1000U}) {
-      const auto [counts, exact] = std::get<Operations>(count_operations(program_of(spirv, {{0, bytes_of(n)}}), {}));
+      const auto [counts, exact, reads_unsized, writes_unsized] =
+          std::get<Operations>(count_operations(program_of(spirv, {{0, bytes_of(n)}}), {}));
       CHECK(exact);
       CHECK(counts[Count::flops] == 2 * n);
       CHECK(counts[Count::bytes_read] == 8 * n);
