@@ -24,6 +24,7 @@ std::string status_of(const WorkWindow& window) {
   if (has(Look::batch)) parts.emplace_back("▨ a shared interval");
   if (has(Look::shared)) parts.emplace_back("◆ work that shares it");
   if (has(Look::untimed)) parts.emplace_back("○ work with no time");
+  if (window.lacks_host_slices) parts.emplace_back("Some of the host's calls are left out; select fewer frames.");
   return report::join(parts, "    ");
 }
 

@@ -43,6 +43,7 @@ void TimelineView::show_window(std::shared_ptr<const WorkWindow> window) {
     if (!lane.points.empty()) rows_.push_back({&lane.points, queue});
     rows_[first].begins_lane = true;
   }
+  for (const HostRow& row : window_->host_rows) rows_.push_back({&row.slices, {}, true, &row});
   fit_rows();
   set_search(wanted_);
   set_extent(Span{static_cast<double>(window_->start_ns), static_cast<double>(window_->end_ns)}.padded(0.01),
@@ -76,6 +77,10 @@ const Slice* TimelineView::picked_slice() const { return window_ && picked_ ? wi
 std::string TimelineView::queue_name(uint64_t queue) const {
   const bool named = queue < queue_names_.size() && !queue_names_[queue].empty();
   return named ? report::printable(queue_names_[queue]) : "Queue " + std::to_string(queue);
+}
+
+std::string TimelineView::row_name(const Row& row) const {
+  return row.host != nullptr ? row.host->name : row.queue ? queue_name(*row.queue) : "Frames";
 }
 
 double TimelineView::top_of(size_t row) const {
@@ -114,7 +119,7 @@ std::string TimelineView::describe(const QPointF& point) const {
   if (const Slice* slice = slice_at(point)) return window_->describe(*slice);
   const double row = (point.y() - top_of(0)) / row_height();
   if (point.x() >= gutter() || row < 1 || row >= static_cast<double>(rows_.size())) return {};
-  return queue_name(rows_[static_cast<size_t>(row)].queue.value_or(0));
+  return row_name(rows_[static_cast<size_t>(row)]);
 }
 
 std::string TimelineView::chosen_text() const {
@@ -143,12 +148,12 @@ void TimelineView::draw(QPainter& painter) {
     if (row.begins_lane || !row.queue) {
       painter.fillRect(QRectF(0, top, viewport()->width(), 1), grid());
       painter.setPen(row.queue ? palette().color(QPalette::Text) : faint());
-      painter.drawText(
-          QRectF(4, top + 2, gutter(), row_height() - 2), Qt::AlignVCenter,
-          fontMetrics().elidedText(row.queue ? qt(queue_name(*row.queue)) : "Frames", Qt::ElideRight, gutter() - 6));
+      painter.drawText(QRectF(4, top + 2, gutter(), row_height() - 2), Qt::AlignVCenter,
+                       fontMetrics().elidedText(qt(row_name(row)),
+                                                row.host != nullptr ? Qt::ElideMiddle : Qt::ElideRight, gutter() - 6));
     }
     painter.setClipRect(below_ruler & plot());
-    draw_strip(painter, *row.strip, top);
+    draw_strip(painter, row, top);
   }
   if (const Slice* slice = picked_slice()) {
     painter.setClipRect(below_ruler & plot());
@@ -178,7 +183,8 @@ void TimelineView::draw_ruler(QPainter& painter) const {
   }
 }
 
-void TimelineView::draw_strip(QPainter& painter, const Strip& strip, double top) const {
+void TimelineView::draw_strip(QPainter& painter, const Row& row, double top) const {
+  const Strip& strip = *row.strip;
   auto at = first_after(strip.begin(), strip, value_at(gutter() - kReachPixels));
   while (at != strip.end() && x_of(span_of(*at).from) <= viewport()->width()) {
     // Of the slices that end in one pixel only one is drawn: one that the search found, if there is any.
@@ -188,6 +194,7 @@ void TimelineView::draw_strip(QPainter& painter, const Strip& strip, double top)
     const auto paint = [&](const Slice& slice) {
       painter.setOpacity(is_found(slice) ? 1 : 0.2);
       const QRectF shape = shape_of(slice, top);
+      if (slice.look == Look::memory) return draw_level(painter, slice, shape, row.host->most_bytes);
       slice.is_point() ? draw_point(painter, slice, shape) : draw_interval(painter, slice, shape);
     };
     paint(*at);
@@ -200,7 +207,7 @@ void TimelineView::draw_strip(QPainter& painter, const Strip& strip, double top)
 void TimelineView::draw_interval(QPainter& painter, const Slice& slice, QRectF shape) const {
   if (shape.width() >= 4) shape.adjust(0, 0, -1, 0);
   QColor ink = slice.look == Look::frame ? faint() : palette().color(QPalette::Text);
-  if (slice.look == Look::timed) {
+  if (slice.look == Look::timed || slice.look == Look::host || slice.look == Look::stall) {
     painter.fillRect(shape, fill_of(slice));
     ink = kInk;
   } else if (slice.look == Look::batch) {
@@ -223,13 +230,24 @@ void TimelineView::draw_interval(QPainter& painter, const Slice& slice, QRectF s
   const QString with_time =
       text + "  " +
       qt(report::format_duration(slice.span_ns >= 0 ? static_cast<double>(slice.span_ns) : span_of(slice).width()));
-  if (slice.is_work() && fits(with_time)) text = with_time;
+  if (slice.look != Look::frame && slice.look != Look::scope && fits(with_time)) text = with_time;
   if (!fits(text) && text.startsWith("vkCmd")) text.remove(0, 5);
   if (!fits(text) && room.width() < line() * 2.2) return;
   // Pipelines with no name differ only in the hash at their end.
   const Qt::TextElideMode cut = text.contains('@') ? Qt::ElideLeft : Qt::ElideRight;
   painter.setPen(ink);
   painter.drawText(room, Qt::AlignVCenter, fontMetrics().elidedText(text, cut, static_cast<int>(room.width())));
+}
+
+void TimelineView::draw_level(QPainter& painter, const Slice& slice, const QRectF& shape, uint64_t most_bytes) const {
+  const double empty = 1 - static_cast<double>(slice.bytes) / static_cast<double>(std::max<uint64_t>(most_bytes, 1));
+  QColor color = fill_of(slice);
+  color.setAlpha(150);
+  painter.fillRect(shape.adjusted(0, shape.height() * empty, 0, 0), color);
+  const QRectF room = (shape & plot()).adjusted(4, 0, -2, 0);
+  const QString text = qt(window_->label(slice));
+  painter.setPen(palette().color(QPalette::Text));
+  if (fontMetrics().horizontalAdvance(text) <= room.width()) painter.drawText(room, Qt::AlignVCenter, text);
 }
 
 void TimelineView::draw_point(QPainter& painter, const Slice& slice, const QRectF& shape) const {

@@ -8,7 +8,7 @@
 
 namespace wr::viewer {
 
-/// A lane for each queue. The axis is the capture's clock, in nanoseconds.
+/// A lane for each queue, and below them the host's rows. The axis is the capture's clock, in nanoseconds.
 class TimelineView : public Canvas {
  public:
   TimelineView();
@@ -32,11 +32,12 @@ class TimelineView : public Canvas {
   std::function<void(bool later)> on_panned_beyond;
 
  private:
-  /// Frames have a row too, with no queue.
+  /// Those of the frames and of the host have no queue.
   struct Row {
     const Strip* strip = nullptr;
     std::optional<uint64_t> queue;
     bool begins_lane = false;
+    const HostRow* host = nullptr;
   };
 
   double row_height() const { return line() + 8; }
@@ -46,14 +47,16 @@ class TimelineView : public Canvas {
   const Slice* picked_slice() const;
   bool is_found(const Slice& slice) const;
   std::string queue_name(uint64_t queue) const;
+  std::string row_name(const Row& row) const;
   void pick(const Slice& work);
   void step_along(int direction);
   void step_across(int direction);
   void zoom_to(const Slice& slice);
   void fit_rows();
   void draw_ruler(QPainter& painter) const;
-  void draw_strip(QPainter& painter, const Strip& strip, double top) const;
+  void draw_strip(QPainter& painter, const Row& row, double top) const;
   void draw_interval(QPainter& painter, const Slice& slice, QRectF shape) const;
+  void draw_level(QPainter& painter, const Slice& slice, const QRectF& shape, uint64_t most_bytes) const;
   void draw_point(QPainter& painter, const Slice& slice, const QRectF& shape) const;
 
   void draw(QPainter& painter) override;

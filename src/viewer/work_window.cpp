@@ -10,6 +10,7 @@
 #include "analysis/overlap_rows.hpp"
 #include "report/inspect/work_rows.hpp"
 #include "report/text.hpp"
+#include "viewer/host_rows.hpp"
 
 namespace wr::viewer {
 namespace {
@@ -234,6 +235,7 @@ WorkWindow WorkWindow::read(const Source& source, uint64_t around, const Progres
   });
   if (window.work.empty() && window.has_earlier) return read(source, 0, progress);
   builder.lay_out();
+  if (!window.work.empty()) add_host_rows(capture, window);
   return std::move(window);
 }
 
@@ -244,6 +246,7 @@ const Slice* WorkWindow::find(uint64_t id) const {
 
 std::string WorkWindow::label(const Slice& slice) const {
   if (slice.look == Look::frame) return fmt::format("Frame {}", slice.frame);
+  if (slice.look == Look::memory) return report::format_bytes(static_cast<double>(slice.bytes));
   return texts[slice.name];
 }
 
@@ -251,6 +254,11 @@ std::string WorkWindow::describe(const Slice& slice) const {
   if (slice.look == Look::frame) return label(slice);
   if (slice.look == Look::scope) return fmt::format("Scope {}\nframe {}", texts[slice.scope], slice.frame);
   const auto shown = [](int64_t ns) { return report::format_duration(static_cast<double>(ns)); };
+  if (slice.look == Look::memory) return fmt::format("{} in {}", label(slice), texts[slice.name]);
+  if (slice.look == Look::stall)
+    return fmt::format("GPU idle: {}\n{}", label(slice), shown(slice.end_ns - slice.start_ns));
+  if (slice.look == Look::host)
+    return fmt::format("{}\n{}\nframe {}", label(slice), shown(slice.end_ns - slice.start_ns), slice.frame);
   std::string time =
       slice.is_point() ? "no time: " + texts[slice.reason] : shown(slice.interval.end_ns - slice.interval.begin_ns);
   if (slice.span_ns >= 0) time = fmt::format("span {}, duration {}", shown(slice.span_ns), time);

@@ -14,7 +14,7 @@
 
 namespace wr::viewer {
 
-enum class Look : uint8_t { frame, scope, timed, batch, shared, untimed };
+enum class Look : uint8_t { frame, scope, timed, batch, shared, untimed, host, stall, memory };
 
 /// Work with no time of its own is a point, whose place shows only its order.
 struct Slice {
@@ -35,7 +35,9 @@ struct Slice {
   uint32_t launch = 0;
   uint32_t reason = 0;
 
-  bool is_work() const { return look != Look::frame && look != Look::scope; }
+  uint64_t bytes = 0;  ///< In a heap.
+
+  bool is_work() const { return look >= Look::timed && look <= Look::untimed; }
   bool is_point() const { return look == Look::shared || look == Look::untimed; }
 };
 
@@ -48,16 +50,25 @@ struct Lane {
   Strip points;
 };
 
+/// A row below the queues: the causes of the GPU's idleness, a thread's calls, or a heap's memory.
+struct HostRow {
+  std::string name;
+  Strip slices;
+  uint64_t most_bytes = 0;
+};
+
 struct WorkWindow {
   static constexpr size_t kMost = 40'000;
 
   std::vector<std::string> texts;
   std::vector<Slice> work;  ///< In order of id.
   std::map<uint64_t, Lane> lanes;
+  std::vector<HostRow> host_rows;
   Strip frame_spans;  ///< From the first work of each to its last.
   bool has_earlier = false;
   bool has_later = false;
   bool has_times = false;
+  bool lacks_host_slices = false;  ///< There were too many.
   int64_t start_ns = 0;
   int64_t end_ns = 0;
 

@@ -44,6 +44,8 @@ class Pairing {
   std::vector<Pair> run() {
     pass([](const Group& group) { return context_of(group) + '\0' + codes_of(group); });
     pass(context_of);
+    // An earlier release called a pipeline by its hash where this one knows its shader's name.
+    pass([](const Group& group) { return group.unnamed && !group.id.empty() ? group.id + codes_of(group) : ""; });
     // The name of a pipeline that has none changes with its debug information, and with any edit.
     pass([](const Group& group) { return group.unnamed ? codes_of(group) : ""; });
     std::unordered_map<const Group*, std::string> places;

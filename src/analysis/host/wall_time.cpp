@@ -39,8 +39,8 @@ struct CallSurvey {
     constexpr size_t kMostKept = size_t{1} << 20;
     size_t calls = 0;
     capture.for_each_host_span(frames, [&](const HostSpan& call) {
-      if (end_of(call) < from_ns || !explains_time(call)) return;
       if (call.call == HostCall::submit && submitters.size() < kMostKept) submitters.insert(call.thread);
+      if (end_of(call) < from_ns || !explains_time(call)) return;
       if (call.call == HostCall::signal && signals_ns.size() < kMostKept) signals_ns.push_back(begin_of(call));
       has_all_signals &= signals_ns.size() < kMostKept;
       if (call.duration_ns >= kLongCallNs) return long_calls.push_back(call);

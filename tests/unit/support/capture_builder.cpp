@@ -10,14 +10,16 @@ namespace wr::test {
 
 using namespace trace;
 
-CaptureBuilder::CaptureBuilder(Settings settings, Device device, const std::string& layer_version)
+CaptureBuilder::CaptureBuilder(Settings settings, Device device, const std::string& layer_version,
+                               bool has_host_records)
     : frame_(settings.frames.first) {
   writer_ =
       std::make_unique<Writer>([this](const std::string& more) { bytes_ += more; },
                                Program{.path = "/bin/app",
                                        .pid = 1,
                                        .layer_version = layer_version.empty() ? std::string(version()) : layer_version,
-                                       .settings = std::move(settings)});
+                                       .settings = std::move(settings),
+                                       .has_host_records = has_host_records});
   writer_->add_device(std::move(device));
   for (uint32_t index = 0; index < 2; ++index) {
     writer_->add_queue({.index = index, .flags = 7, .timestamp_valid_bits = 64});

@@ -51,7 +51,7 @@ class CaptureBuilder {
  public:
   /// There is one device, with two queues. The layer's version is this release's, unless one is given.
   explicit CaptureBuilder(trace::Settings settings = {}, trace::Device device = {.name = "test", .calibrated = true},
-                          const std::string& layer_version = {});
+                          const std::string& layer_version = {}, bool has_host_records = false);
   ~CaptureBuilder();
   /// As the default --timing auto captures a device that uses its clock.
   static CaptureBuilder with_clock();
