@@ -52,8 +52,8 @@ def check_fields(value, schema, definitions):
 def test_every_command_prints_every_format_and_its_schema_has_every_field(mixed):
     dumped = mixed.inspect("dump")["dumps"][0]["work"]
     details = [["detail", item["id"]] for item in mixed.work if item["frame"] == 0]
-    for command, *words in [["summary"], ["frames"], ["work"], ["pipelines"], ["messages"], ["dump"],
-                            ["dump", dumped, "--binding", "0.0"], *details]:
+    for command, *words in [["summary"], ["frames"], ["breakdown"], ["memory"], ["work"], ["pipelines"], ["messages"],
+                            ["dump"], ["dump", dumped, "--binding", "0.0"], *details]:
         whole = mixed.inspect(command, *words)
         kind = whole["schema"].removeprefix("wayrender.").removesuffix("/1")
         schema = json.loads((ROOT / "schemas" / f"{kind}.schema.json").read_text())

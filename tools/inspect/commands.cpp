@@ -249,8 +249,8 @@ Command timeline(Request& request) {
 }  // namespace
 
 std::vector<Command> commands(Request& request) {
-  return {summary(request),   breakdown(request), memory(request), frames(request),   work(request), detail(request),
-          pipelines(request), lines(request),     shader(request), messages(request), dump(request), timeline(request)};
+  return {summary(request),   frames(request), breakdown(request), memory(request),   work(request), detail(request),
+          pipelines(request), lines(request),  shader(request),    messages(request), dump(request), timeline(request)};
 }
 
 }  // namespace wr::inspect
