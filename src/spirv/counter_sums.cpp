@@ -39,8 +39,6 @@ class SummingFunction {
   }
 
  private:
-  using Body = std::function<void()>;
-
   uint32_t constant(size_t value) { return editor_.uint_constant(static_cast<uint32_t>(value)); }
   uint32_t compute(uint32_t op, const Words& operands) { return code_.value(op, uint_, operands); }
   uint32_t test(uint32_t op, const Words& operands) { return code_.value(op, bool_, operands); }
@@ -50,46 +48,12 @@ class SummingFunction {
     return compute(spv::OpBitwiseAnd, {compute(spv::OpShiftRightLogical, {value, shift}), constant(mask)});
   }
 
-  void when(uint32_t condition, const Body& body) {
-    const uint32_t inside = editor_.new_id();
-    const uint32_t merge = editor_.new_id();
-    code_.statement(spv::OpSelectionMerge, {merge, spv::SelectionControlMaskNone});
-    code_.statement(spv::OpBranchConditional, {condition, inside, merge});
-    code_.statement(spv::OpLabel, {inside});
-    body();
-    go_on_at(merge);
-  }
+  void when(uint32_t condition, const std::function<void()>& body) { add_if(editor_, code_, condition, body); }
+  void repeat(const Loop& loop, const std::function<void(uint32_t)>& body) { add_loop(editor_, code_, loop, body); }
 
-  void go_on_at(uint32_t label) {
-    code_.statement(spv::OpBranch, {label});
-    code_.statement(spv::OpLabel, {label});
-  }
-
-  /// for (variable = first; condition(variable); variable += step) body(variable)
-  void repeat(uint32_t variable, uint32_t first, uint32_t step, const std::function<uint32_t(uint32_t)>& condition,
-              const std::function<void(uint32_t)>& body) {
-    const uint32_t header = editor_.new_id();
-    const uint32_t inside = editor_.new_id();
-    const uint32_t next = editor_.new_id();
-    const uint32_t merge = editor_.new_id();
-    code_.statement(spv::OpStore, {variable, first});
-    go_on_at(header);
-    code_.statement(spv::OpLoopMerge, {merge, next, spv::LoopControlDontUnrollMask});
-    go_on_at(editor_.new_id());
-    const uint32_t value = load(variable);
-    code_.statement(spv::OpBranchConditional, {condition(value), inside, merge});
-    code_.statement(spv::OpLabel, {inside});
-    body(value);
-    go_on_at(next);
-    code_.statement(spv::OpStore, {variable, compute(spv::OpIAdd, {value, step})});
-    code_.statement(spv::OpBranch, {header});
-    code_.statement(spv::OpLabel, {merge});
-  }
-
-  /// Lavapipe ends all loops once a shader has gone round 65,535 times, these too.
   void mark_incomplete_if(uint32_t condition) {
-    const uint32_t marked = compute(spv::OpSelect, {condition, constant(UINT32_MAX), load(variables_.bits_reached)});
-    code_.statement(spv::OpStore, {variables_.bits_reached, marked});
+    code_.statement(spv::OpStore,
+                    {is_incomplete_, test(spv::OpLogicalOr, {condition, test(spv::OpLoad, {is_incomplete_})})});
   }
 
   uint32_t atomic(uint32_t op, uint32_t word, WordHalf half, uint32_t value) {
@@ -111,19 +75,15 @@ class SummingFunction {
   }
 
   /// The subgroup's sum of one byte of a counter: of its invocations in the low half, and of its subgroups in the high.
-  uint32_t packed_sum(const CounterVariables::Counter& counter, uint32_t shift) {
-    uint32_t packed = bits_at(load(counter.invocations), shift, 0xff);
-    if (counter.subgroups != 0) {
-      const uint32_t high =
-          compute(spv::OpShiftLeftLogical, {bits_at(load(counter.subgroups), shift, 0xff), constant(16)});
-      packed = compute(spv::OpBitwiseOr, {packed, high});
-    }
+  uint32_t packed_sum(uint32_t invocations, uint32_t subgroups, uint32_t shift) {
+    const uint32_t high = compute(spv::OpShiftLeftLogical, {bits_at(subgroups, shift, 0xff), constant(16)});
+    const uint32_t packed = compute(spv::OpBitwiseOr, {bits_at(invocations, shift, 0xff), high});
     return subgroups_ ? compute(spv::OpGroupNonUniformIAdd, {subgroup_, spv::GroupOperationReduce, packed}) : packed;
   }
 
-  void add_byte(std::span<const CounterVariables::Counter> counters, uint32_t first_counter, uint32_t shift) {
+  void add_byte(const Words& values, uint32_t first_word, uint32_t shift) {
     Words sums;
-    for (const CounterVariables::Counter& counter : counters) sums.push_back(packed_sum(counter, shift));
+    for (size_t at = 0; at < values.size(); at += 2) sums.push_back(packed_sum(values[at], values[at + 1], shift));
     // These come from the same block as the sums, and so hold for the same invocations, however they have diverged.
     uint32_t rank = constant(0);
     uint32_t step = constant(2);
@@ -134,7 +94,7 @@ class SummingFunction {
       step = compute(spv::OpGroupNonUniformBallotBitCount, {subgroup_, spv::GroupOperationReduce, active});
     }
     const auto is_inside = [&](uint32_t word) { return test(spv::OpULessThan, {word, constant(2 * sums.size())}); };
-    repeat(word_, rank, step, is_inside, [&](uint32_t word) {
+    repeat({word_, rank, step, is_inside}, [&](uint32_t word) {
       const uint32_t counter = compute(spv::OpShiftRightLogical, {word, constant(1)});
       const uint32_t second = compute(spv::OpBitwiseAnd, {word, constant(1)});
       uint32_t sum = sums.front();
@@ -143,16 +103,26 @@ class SummingFunction {
       const uint32_t value = bits_at(sum, compute(spv::OpIMul, {second, constant(16)}), 0xffff);
       when(is_nonzero(value), [&] {
         const uint32_t offset = compute(spv::OpIMul, {counter, constant(2 * size_t{layout_.stride})});
-        const uint32_t start = compute(spv::OpIAdd, {constant(layout_.word_of(first_counter)), second});
+        const uint32_t start = compute(spv::OpIAdd, {first_word, second});
         add_shifted(compute(spv::OpIAdd, {start, offset}), value, shift);
       });
     });
+    // Lavapipe ends all loops once a shader has gone round 65,535 times, these too.
     mark_incomplete_if(is_inside(load(word_)));
   }
 
-  void add_counters(std::span<const CounterVariables::Counter> counters, uint32_t first_counter) {
+  /// `base` is as in CounterVariables::value.
+  void add_counters(uint32_t first, uint32_t count, uint32_t base) {
+    Words values;
     uint32_t bits = constant(0);
-    for (const auto& counter : counters) bits = compute(spv::OpBitwiseOr, {bits, load(counter.invocations)});
+    for (uint32_t index = 2 * first; index < 2 * (first + count); ++index) {
+      values.push_back(load(variables_.value(code_, index, base)));
+      if (index % 2 == 0) bits = compute(spv::OpBitwiseOr, {bits, values.back()});
+    }
+    mark_incomplete_if(test(spv::OpUGreaterThanEqual, {bits, constant(CounterVariables::kTopBit)}));
+    uint32_t first_word = constant(layout_.word_of(first));
+    if (base != 0)
+      first_word = compute(spv::OpIAdd, {first_word, compute(spv::OpIMul, {base, constant(layout_.stride)})});
     const auto has_more = [&](uint32_t shift) {
       const uint32_t rest =
           compute(spv::OpShiftRightLogical, {bits, compute(spv::OpBitwiseAnd, {shift, constant(31)})});
@@ -161,18 +131,27 @@ class SummingFunction {
     const auto any_has_more = [&](uint32_t shift) {
       return subgroups_ ? test(spv::OpGroupNonUniformAny, {subgroup_, has_more(shift)}) : has_more(shift);
     };
-    repeat(shift_, constant(0), constant(8), any_has_more,
-           [&](uint32_t shift) { add_byte(counters, first_counter, shift); });
+    repeat({shift_, constant(0), constant(8), any_has_more},
+           [&](uint32_t shift) { add_byte(values, first_word, shift); });
     mark_incomplete_if(has_more(load(shift_)));
   }
 
   void add_all() {
-    // Sixteen counters keep 32 invocations busy. One that is alone picks each sum from a shorter list.
-    const size_t together = subgroups_ ? 16 : 4;
-    const std::span<const CounterVariables::Counter> all = variables_.counters;
-    for (size_t first = 0; first < all.size(); first += together)
-      add_counters(all.subspan(first, std::min(together, all.size() - first)), static_cast<uint32_t>(first));
-    when(is_nonzero(bits_at(load(variables_.bits_reached), constant(31), 1)),
+    // A whole group keeps 32 invocations busy. One that is alone picks each sum from a shorter list.
+    const uint32_t together = subgroups_ ? CounterVariables::kGroup : CounterVariables::kGroup / 4;
+    if (variables_.in_array()) {
+      const uint32_t base = wrapper_.private_variable(uint_, 0);
+      const auto is_inside = [&](uint32_t index) {
+        return test(spv::OpULessThan, {index, constant(2 * size_t{layout_.counters})});
+      };
+      repeat({base, constant(0), constant(2 * size_t{together}), is_inside},
+             [&](uint32_t index) { add_counters(0, together, index); });
+      mark_incomplete_if(is_inside(load(base)));
+    } else {
+      for (uint32_t first = 0; first < layout_.counters; first += together)
+        add_counters(first, std::min(together, layout_.counters - first), 0);
+    }
+    when(test(spv::OpLoad, {is_incomplete_}),
          [this] { atomic(spv::OpAtomicOr, constant(layout_.word_of(0) + 1), kLowHalf, constant(1)); });
   }
 
@@ -186,11 +165,45 @@ class SummingFunction {
   uint32_t uint_ = editor_.uint_type();
   uint32_t bool_ = editor_.type(spv::OpTypeBool, {});
   uint32_t subgroup_ = constant(spv::ScopeSubgroup);
+  uint32_t is_incomplete_ = wrapper_.private_variable(bool_, editor_.bool_constant(false));
   uint32_t shift_ = wrapper_.private_variable(uint_, constant(0));
   uint32_t word_ = wrapper_.private_variable(uint_, constant(0));
 };
 
 }  // namespace
+
+CounterVariables::CounterVariables(EntryWrapper& wrapper, uint32_t counters, bool in_array)
+    : is_live(wrapper.model() == spv::ExecutionModelFragment
+                  ? wrapper.private_variable(wrapper.editor().type(spv::OpTypeBool, {}), 0)
+                  : 0),
+      editor_(wrapper.editor()) {
+  const uint32_t uint = editor_.uint_type();
+  const uint32_t zero = editor_.uint_constant(0);
+  while (!in_array && variables_.size() < 2 * size_t{counters})
+    variables_.push_back(wrapper.private_variable(uint, zero));
+  if (!in_array) return;
+
+  // A loop clears it, since a compiler would follow each value of an initializer through the whole shader.
+  const uint32_t length = editor_.uint_constant((counters + kGroup - 1) / kGroup * 2 * kGroup);
+  array_ = wrapper.private_variable(editor_.new_type(spv::OpTypeArray, {uint, length}), 0);
+  Code& code = wrapper.code();
+  const auto is_inside = [&](uint32_t base) {
+    return code.value(spv::OpULessThan, editor_.type(spv::OpTypeBool, {}), {base, length});
+  };
+  add_loop(editor_, code, {wrapper.private_variable(uint, 0), zero, editor_.uint_constant(2 * kGroup), is_inside},
+           [&](uint32_t base) {
+             for (uint32_t index = 0; index < 2 * kGroup; ++index)
+               code.statement(spv::OpStore, {value(code, index, base), zero});
+           });
+}
+
+uint32_t CounterVariables::value(Code& code, uint32_t index, uint32_t base) const {
+  if (!in_array()) return variables_[index];
+  const uint32_t uint = editor_.uint_type();
+  const uint32_t element =
+      base == 0 ? editor_.uint_constant(index) : code.value(spv::OpIAdd, uint, {base, editor_.uint_constant(index)});
+  return code.value(spv::OpAccessChain, editor_.pointer_type(spv::StorageClassPrivate, uint), {array_, element});
+}
 
 uint32_t add_summing_function(EntryWrapper& wrapper, RecordBuffer& record, const CounterVariables& variables,
                               const CountLayout& layout, bool subgroups) {

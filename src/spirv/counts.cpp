@@ -28,14 +28,15 @@ class CountPass {
 
   CountLayout run() {
     const std::vector<CountedBlock> blocks = plan_block_counters(editor_.module(), wrapper_.original_function());
-    const CountLayout layout = declare_counters(blocks);
-    const uint32_t summing = add_summing_function(wrapper_, record_, variables_, layout, options_.subgroups);
+    const CountLayout layout = lay_out(blocks);
+    const CounterVariables& variables =
+        variables_.emplace(wrapper_, layout.counters, layout.counters > options_.most_in_registers);
+    const uint32_t summing = add_summing_function(wrapper_, record_, variables, layout, options_.subgroups);
     const auto call_summing = [&](Code& code) {
       code.value(spv::OpFunctionCall, editor_.type(spv::OpTypeVoid, {}), {summing});
     };
     for (size_t index = 0; index < blocks.size(); ++index) {
-      if (const uint32_t counter = layout.blocks[index].counter; counter != 0)
-        count_block(blocks[index].code, variables_.counters[counter]);
+      if (layout.blocks[index].counter != 0) count_block(blocks[index].code, layout.blocks[index]);
       for (const Instruction& in : blocks[index].code) {
         if (!ends_invocation(in.op)) continue;
         Code code(editor_);
@@ -54,17 +55,12 @@ class CountPass {
   }
 
  private:
-  uint32_t new_counter() { return wrapper_.private_variable(uint_, editor_.uint_constant(0)); }
-
-  CountLayout declare_counters(std::span<const CountedBlock> blocks) {
+  CountLayout lay_out(std::span<const CountedBlock> blocks) const {
     CountLayout layout{.slot = options_.slot, .stride = options_.stride};
-    variables_ = {{{new_counter()}}, new_counter()};
-    if (is_fragment_) variables_.is_live = wrapper_.private_variable(bool_, editor_.bool_constant(true));
     for (const CountedBlock& block : blocks) {
       const bool has_subgroups = options_.subgroups && !block.in_callback;
       layout.blocks.push_back({block.label(), block.terms.empty() ? layout.counters++ : 0, block.terms, has_subgroups});
       require(layout.counters <= kMaxCounters, Refusal::too_large);
-      if (block.terms.empty()) variables_.counters.push_back({new_counter(), has_subgroups ? new_counter() : 0});
     }
     return layout;
   }
@@ -72,40 +68,55 @@ class CountPass {
   void begin_invocation(Code& code) {
     if (is_fragment_) {
       const uint32_t is_helper = wrapper_.load_built_in(spv::BuiltInHelperInvocation, EntryWrapper::kBoolean);
-      code.statement(spv::OpStore, {variables_.is_live, code.value(spv::OpLogicalNot, bool_, {is_helper})});
+      code.statement(spv::OpStore, {variables_->is_live, code.value(spv::OpLogicalNot, bool_, {is_helper})});
     }
     if (!options_.subgroups) return;
     for (const uint32_t capability : {spv::CapabilityGroupNonUniform, spv::CapabilityGroupNonUniformVote,
                                       spv::CapabilityGroupNonUniformArithmetic, spv::CapabilityGroupNonUniformBallot})
       editor_.require_capability(capability);
+    if (lane_ != 0)
+      code.statement(spv::OpStore, {lane_, wrapper_.load_built_in(spv::BuiltInSubgroupLocalInvocationId, 1)});
     const uint32_t size = wrapper_.load_built_in(spv::BuiltInSubgroupSize, 1);
-    code.statement(spv::OpStore, {variables_.counters.front().invocations, in_first_invocation(code, size)});
+    code.statement(spv::OpStore, {variables_->value(code, 0), in_first_invocation(code, size)});
   }
 
-  /// The value in the first of the subgroup's active invocations, and 0 in the others. A helper's counts are dropped,
-  /// so it may not be the only one to have the value.
-  uint32_t in_first_invocation(Code& code, uint32_t value) {
+  /// A helper's counts are dropped, so it may not be the only one for which this is true.
+  uint32_t is_first_active(Code& code) {
     const uint32_t scope = editor_.uint_constant(spv::ScopeSubgroup);
-    const uint32_t zero = editor_.uint_constant(0);
-    if (!is_fragment_)
-      return code.value(spv::OpSelect, uint_, {code.value(spv::OpGroupNonUniformElect, bool_, {scope}), value, zero});
-    const uint32_t live = code.value(spv::OpGroupNonUniformBallot, editor_.type(spv::OpTypeVector, {uint_, 4}),
-                                     {scope, code.value(spv::OpLoad, bool_, {variables_.is_live})});
-    const uint32_t rank =
-        code.value(spv::OpGroupNonUniformBallotBitCount, uint_, {scope, spv::GroupOperationExclusiveScan, live});
-    return code.value(spv::OpSelect, uint_, {code.value(spv::OpIEqual, bool_, {rank, zero}), value, zero});
+    if (is_fragment_) {
+      const uint32_t live = code.value(spv::OpGroupNonUniformBallot, editor_.type(spv::OpTypeVector, {uint_, 4}),
+                                       {scope, code.value(spv::OpLoad, bool_, {variables_->is_live})});
+      const uint32_t rank =
+          code.value(spv::OpGroupNonUniformBallotBitCount, uint_, {scope, spv::GroupOperationExclusiveScan, live});
+      return code.value(spv::OpIEqual, bool_, {rank, editor_.uint_constant(0)});
+    }
+    if (lane_ == 0) return code.value(spv::OpGroupNonUniformElect, bool_, {scope});
+    const uint32_t lane = code.value(spv::OpLoad, uint_, {lane_});
+    return code.value(spv::OpIEqual, bool_,
+                      {lane, code.value(spv::OpGroupNonUniformBroadcastFirst, uint_, {scope, lane})});
   }
 
-  void count_block(std::span<const Instruction> block, const CounterVariables::Counter& counter) {
+  uint32_t in_first_invocation(Code& code, uint32_t value) {
+    return code.value(spv::OpSelect, uint_, {is_first_active(code), value, editor_.uint_constant(0)});
+  }
+
+  void count_block(std::span<const Instruction> block, const CountLayout::Block& counted) {
     Code code(editor_);
-    const auto update = [&](uint32_t variable, uint32_t op, uint32_t operand) {
-      const uint32_t value = code.value(op, uint_, {code.value(spv::OpLoad, uint_, {variable}), operand});
-      code.statement(spv::OpStore, {variable, value});
-      return value;
-    };
     const uint32_t one = editor_.uint_constant(1);
-    update(variables_.bits_reached, spv::OpBitwiseOr, update(counter.invocations, spv::OpIAdd, one));
-    if (counter.subgroups != 0) update(counter.subgroups, spv::OpIAdd, in_first_invocation(code, one));
+    const uint32_t invocations = variables_->value(code, 2 * counted.counter);
+    const uint32_t before = code.value(spv::OpLoad, uint_, {invocations});
+    // The top bit stays once it is set, so a counter that wraps still shows it.
+    const uint32_t top_bit =
+        code.value(spv::OpBitwiseAnd, uint_, {before, editor_.uint_constant(CounterVariables::kTopBit)});
+    code.statement(spv::OpStore, {invocations, code.value(spv::OpBitwiseOr, uint_,
+                                                          {code.value(spv::OpIAdd, uint_, {before, one}), top_bit})});
+    if (counted.has_subgroups) {
+      const uint32_t subgroups = variables_->value(code, 2 * counted.counter + 1);
+      code.statement(
+          spv::OpStore,
+          {subgroups, code.value(spv::OpIAdd, uint_,
+                                 {code.value(spv::OpLoad, uint_, {subgroups}), in_first_invocation(code, one)})});
+    }
 
     constexpr uint32_t kOpUntypedLocal = 4418;
     const Instruction* next = &block[1];
@@ -122,7 +133,9 @@ class CountPass {
   bool is_fragment_ = wrapper_.model() == spv::ExecutionModelFragment;
   uint32_t uint_ = editor_.uint_type();
   uint32_t bool_ = editor_.type(spv::OpTypeBool, {});
-  CounterVariables variables_;
+  uint32_t lane_ =
+      options_.subgroups && options_.avoids_elect && !is_fragment_ ? wrapper_.private_variable(uint_, 0) : 0;
+  std::optional<CounterVariables> variables_;
 };
 
 }  // namespace

@@ -27,6 +27,11 @@ struct CountOptions {
   uint32_t stride = 1;
   /// False if the pipeline's state, such as alpha to coverage, may need a fragment's tests to follow its shader.
   bool may_test_early = false;
+  /// A shader with more counters keeps them in an array, which takes longer to sum and far less time to compile.
+  uint32_t most_in_registers = kMaxCounters;
+  /// Finds a subgroup's first invocation by a broadcast of its index, for a driver on which that is cheaper than
+  /// electing.
+  bool avoids_elect = false;
 };
 
 struct BlockRuns {

@@ -4,13 +4,16 @@ import csv
 import functools
 import io
 import json
+import os
+import re
 import xml.etree.ElementTree as ElementTree
 
 import pytest
 
 import layers
 from counting import HEAD, LOOP, compiled, line_of
-from harness import SCENARIO, document, run
+from harness import BIN, SCENARIO, document, run
+from manual import code_blocks
 
 GATE = ("--measure", "instructions", "--fail-over", "0.5%")
 HOT = line_of(LOOP, "sum * 0.5")
@@ -162,3 +165,26 @@ def test_a_damaged_baseline_is_refused(baseline):
     broken = json.loads(baseline.read_text())
     broken["measures"]["instructions"]["rows"][0]["runs"].append(1)
     assert "one value for each run" in run("wr-compare", "-", baseline, *GATE, input=json.dumps(broken), status=2).stderr
+
+
+def in_checkout(folder, programs, script, status):
+    for path, line in programs.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_text(f"#!/bin/sh\nexec {line}\n")
+        (folder / path).chmod(0o755)
+    env = {"PATH": f"{BIN}:{os.environ['PATH']}", "GITHUB_STEP_SUMMARY": "summary.md"}
+    return run("sh", "-ec", script, env=env, cwd=folder, status=status)
+
+
+@pytest.mark.parametrize("rounds, status, told", [(100, 0, "Pass: "), (101, 1, f"k.comp:{HOT} ")])
+def test_the_readmes_job_for_a_runner_without_a_gpu(command, tmp_path, rounds, status, told):
+    [step] = re.findall(r"run: >\n((?: {10}.*\n)+)", code_blocks("README.md", "yaml")[0])
+    in_checkout(tmp_path, {"base/build/app": command(), "head/build/app": command(f"a={rounds}")}, " ".join(step.split()), status)
+    assert told in (tmp_path / "summary.md").read_text().replace("\u200b", "")
+
+
+def test_the_manuals_commands_pass_and_fail(command, tmp_path):
+    examples, recipe = code_blocks("docs/counting.md", "sh")
+    in_checkout(tmp_path, dict.fromkeys(["app", "old/app", "new/app"], command("a=100 name=blur")), examples + recipe, 0)
+    job = recipe.partition("\n")[2]
+    assert "blur grew" in in_checkout(tmp_path, {"app": command("a=101 name=blur")}, job, 1).stderr

@@ -27,6 +27,7 @@ struct Gate {
   std::optional<Per> per;  ///< Without it: per frame, and per run too if inferred frames differ in number.
   double error_share = 1;  ///< Of the error rates, if this is one of several looks at a growing series of runs.
   std::vector<std::string> measures{std::string(kGpuMeasure)};
+  bool shows_source = true;  ///< If false, its report has the files and numbers of lines, and not their text.
 };
 
 /// How and where a range was measured: facts by name, such as "timing" or "driver".

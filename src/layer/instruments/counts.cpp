@@ -85,6 +85,11 @@ class CountsInstrument : public Instrument {
                      : copied.stage == VK_SHADER_STAGE_TASK_BIT_EXT ? 2
                                                                     : 1;
     }
+    if (device_->driver.id == VK_DRIVER_ID_MESA_LLVMPIPE) {
+      // Its compiler takes long over many variables, and makes a loop of each election.
+      options.most_in_registers = 16;
+      options.avoids_elect = true;
+    }
     options.may_test_early = code.may_test_early;
     auto result = spirv::add_counts(code.words, code.entry_point, options);
     auto* counting = std::get_if<spirv::CountingShader>(&result);

@@ -58,6 +58,16 @@ void judge_measures(Held& held, const Gate& gate) {
   if (gate.fail_over_pct) held.verdict = worst;
 }
 
+void remove_source(Held& held) {
+  for (Baseline* baseline : {&held.base, &held.head}) {
+    for (analysis::MeasureValues& measure : baseline->side.measures) {
+      for (analysis::MeasureRow& row : measure.rows) {
+        for (analysis::MeasureLine& line : row.lines) line.text.clear();
+      }
+    }
+  }
+}
+
 std::vector<Reason> all_reasons(const Held& held, const Gate& gate) {
   std::vector<Reason> reasons;
   if (held.judges_gpu) reasons = reasons_of(held.comparison, held.base.side, held.head.side, gate);
@@ -260,6 +270,8 @@ Stream lines_stream(const std::shared_ptr<Held>& held, const Value& verdict) {
 Compared compare_report(Baseline base, Baseline head, const Gate& gate, std::vector<std::string> warnings) {
   const auto held = std::make_shared<Held>(Held{std::move(base), std::move(head)});
   judge_measures(*held, gate);
+  // Only now, since lines pair by their text.
+  if (!gate.shows_source) remove_source(*held);
   const Comparison& comparison = held->comparison;
   const std::vector<Reason> reasons = all_reasons(*held, gate);
   const std::vector<std::string> notes = notes_of(*held, gate);
@@ -304,7 +316,8 @@ Compared compare_report(Baseline base, Baseline head, const Gate& gate, std::vec
   report.line_context.set("device", report.document["head.device"])
       .set("base_tags", held->base.tags)
       .set("head_tags", held->head.tags);
-  return {std::move(report), held->verdict, held->more_runs_may_decide, untimed_side_of(*held, reasons)};
+  return {std::move(report),   held->verdict,      held->more_runs_may_decide, untimed_side_of(*held, reasons),
+          {held, &held->base}, {held, &held->head}};
 }
 
 }  // namespace wr::report

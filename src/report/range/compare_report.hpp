@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -18,7 +19,9 @@ struct Compared {
   Report report;
   std::optional<analysis::Verdict> verdict;  ///< Only if the gate has a threshold.
   bool more_runs_may_decide = false;
-  std::string untimed_side;  ///< Says which side has nothing to measure, and why. Empty if both have.
+  std::string untimed_side;              ///< Says which side has nothing to measure, and why. Empty if both have.
+  std::shared_ptr<const Baseline> base;  ///< These two are null for a plain range.
+  std::shared_ptr<const Baseline> head;
 };
 
 /// A side is a capture, a folder of captures, a range document or `-`. Throws Error for wrong input.
