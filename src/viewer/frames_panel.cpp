@@ -63,6 +63,20 @@ void FrameChart::show_bars(FrameBars bars) {
   show_selection(selection_);
 }
 
+void FrameChart::show_more_bars(FrameBars bars) {
+  const Span before = view();
+  const auto old_end = static_cast<double>(bars_.size());
+  bars_ = std::move(bars.bars);
+  if (bars_.empty()) return show_bars({});
+  // Neighbours may now share a bar, and there are then fewer.
+  anchor_ = std::min(anchor_, bars_.size() - 1);
+  cursor_ = std::min(cursor_, bars_.size() - 1);
+  const auto end = static_cast<double>(bars_.size());
+  set_extent({0, end}, kNarrowestBars);
+  if (before.width() < old_end) set_view(before.to >= old_end ? Span{end - before.width(), end} : before);
+  show_selection(selection_);
+}
+
 void FrameChart::show_selection(const FrameRange& frames) {
   selection_ = frames;
   viewport()->update();
@@ -240,10 +254,14 @@ FramesPanel::FramesPanel()
 void FramesPanel::open(const Source& source) {
   show_instead(kReading);
   legend_->clear();
-  load(frames_query(source.whole()), [this](const report::Report& report) {
-    return [this, bars = FrameBars::of(report.document)] {
+  read(source, false);
+}
+
+void FramesPanel::read(const Source& source, bool has_grown) {
+  load(frames_query(source.whole()), [this, has_grown](const report::Report& report) {
+    return [this, has_grown, bars = FrameBars::of(report.document)] {
       legend_->setText(legend_of(bars));
-      chart_->show_bars(bars);
+      has_grown ? chart_->show_more_bars(bars) : chart_->show_bars(bars);
       if (bars.bars.empty()) show_instead("The capture has no frames.");
     };
   });

@@ -13,6 +13,9 @@ class FrameChart : public Canvas {
  public:
   FrameChart();
   void show_bars(FrameBars bars);
+  /// For a capture that has grown. A zoomed view stays in place, or at the end if it was there.
+  void show_more_bars(FrameBars bars);
+  bool is_dragging() const { return dragging_; }
   void show_selection(const FrameRange& frames);
   /// Underlines the frames that the timeline shows.
   void show_in_view(const FrameRange& frames);
@@ -54,12 +57,15 @@ class FramesPanel : public Panel {
  public:
   FramesPanel();
   void open(const Source& source);
+  /// Reads the same capture again, and shows the old bars meanwhile.
+  void follow(const Source& source) { read(source, true); }
   void show_selection(const FrameRange& frames);
   FrameChart& chart() { return *chart_; }
 
   std::function<void(const FrameRange&)> on_selected;
 
  private:
+  void read(const Source& source, bool has_grown);
   void read_range();
 
   FrameChart* chart_;

@@ -41,6 +41,7 @@ class Panel : public QWidget {
   /// Puts the text in place of the contents, and abandons any reading.
   void show_instead(const std::string& text);
   void read_while_hidden(bool eager = true) { eager_ = eager; }
+  bool is_reading() const { return job_.running(); }
 
  protected:
   /// Runs off the interface thread.

@@ -220,15 +220,21 @@ Banner::Banner() : Panel("banner", {}), text_(new ReportText(kBannerLines)) {
   setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Maximum);
 }
 
-void Banner::show_summary(const Query& query, const report::Value& summary) {
+void Banner::show_summary(const Query& query, const report::Value& summary, bool is_growing) {
   set_query(query);
   const std::string_view program = summary["program.path"].text();
   std::string headline = std::string(program.substr(program.rfind('/') + 1)) + " on " +
                          report::format_cell(summary["devices.0.name"], report::Unit::text) + ", captured with " +
                          report::describe_instrumentation(summary["instrumentation"]) + ".";
-  const bool recovered = summary["state"].text() == "recovered";
+  const bool recovered = !is_growing && summary["state"].text() == "recovered";
   Report report;
-  summary["warnings"].for_each([&](const report::Value& warning) { report.warnings.emplace_back(warning.text()); });
+  summary["warnings"].for_each([&](const report::Value& warning) {
+    // A running program has no clean end yet, and always has work under way.
+    const std::string_view text = warning.text();
+    if (!is_growing || !(text.starts_with("the capture has no clean end") || text.ends_with("never finished")))
+      report.warnings.emplace_back(text);
+  });
+  if (is_growing) headline = "Still being written: " + headline;
   if (recovered) headline = "Recovered: " + headline;
   if (report.warnings.size() > 1) headline += " " + report::counted(report.warnings.size(), "warning") + ":";
   report.headlines.push_back({headline, recovered ? Tone::bad : Tone::plain});

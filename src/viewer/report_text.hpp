@@ -61,7 +61,7 @@ class TextPanel : public Panel {
 class Banner : public Panel {
  public:
   Banner();
-  void show_summary(const Query& query, const report::Value& summary);
+  void show_summary(const Query& query, const report::Value& summary, bool is_growing);
 
  private:
   ReportText* text_;

@@ -12,9 +12,11 @@
 #include <QSplitter>
 #include <QStackedWidget>
 #include <QStatusBar>
+#include <QTimer>
 #include <filesystem>
 
 #include "report/text.hpp"
+#include "trace/shared_file.hpp"
 #include "viewer/frames_panel.hpp"
 #include "viewer/inspector.hpp"
 #include "viewer/range_panels.hpp"
@@ -24,6 +26,7 @@
 namespace wr::viewer {
 namespace {
 
+constexpr int kFollowEveryMs = 1000;
 constexpr const char* kWelcome = "Open a capture with Ctrl+O, or drop one here.\n\nTo make one: wr-capture -- ./app";
 constexpr const char* kKeys =
     "Frames\n"
@@ -41,6 +44,12 @@ std::string absolute(const std::string& path) {
   std::error_code error;
   const std::filesystem::path whole = std::filesystem::absolute(path, error);
   return error ? path : whole.string();
+}
+
+FileState state_of_file(const std::string& path) {
+  const File file(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  const bool is_growing = trace::is_locked_by_another(file);
+  return {static_cast<uint64_t>(std::max<off_t>(lseek(file.get(), 0, SEEK_END), 0)), is_growing};
 }
 
 std::vector<std::string> files_of(const QMimeData& data) {
@@ -64,6 +73,10 @@ Window::Window() : pages_(new QStackedWidget) {
   setCentralWidget(pages_);
   build_menus();
   resize(1440, 900);
+  auto* timer = new QTimer(this);
+  connect(timer, &QTimer::timeout, this, [this] { follow_if_due(); });
+  timer->start(kFollowEveryMs / 4);
+  since_following_.start();
 }
 
 QWidget* Window::build_panels() {
@@ -135,6 +148,10 @@ void Window::build_menus() {
   });
   add_for_capture(view, "to_inspector", "I&nspector", "Ctrl+4", [this] { inspector_->setFocus(); });
   view->addSeparator();
+  follows_ = add(view, "follow", "F&ollow a growing capture", QKeySequence("Ctrl+L"), [] {});
+  follows_->setCheckable(true);
+  follows_->setChecked(true);
+  view->addSeparator();
   themes_ = new QActionGroup(this);
   for (const auto& [theme, text] : {std::pair{"system", "&System colours"}, {"light", "&Light"}, {"dark", "&Dark"}}) {
     themes_->addAction(add(view, theme, text, {}, [name = theme] { set_theme(name); }))->setCheckable(true);
@@ -170,12 +187,17 @@ void Window::open(Opening opening) {
   opening.path = absolute(opening.path);
   statusBar()->showMessage("Opening " + qt(report::printable(opening.path)) + "…");
   statusBar()->show();
+  following_.cancel();
   opening_.start(
       [this, opening](const Progress& progress) {
+        const FileState file = state_of_file(opening.path);
         const Query query = summary_query(opening.source());
         report::Value summary;
         query.read(progress, [&](const report::Report& report) { summary = report.document; });
-        return [this, opening, query, summary] { show_capture(opening, query, summary); };
+        return [this, opening, query, summary, file] {
+          file_ = file;
+          show_capture(opening, query, summary);
+        };
       },
       [this](const std::string& message) {
         statusBar()->hide();
@@ -190,7 +212,8 @@ void Window::show_capture(const Opening& opening, const Query& query, const repo
   const std::string name = report::printable(std::filesystem::path(opening.path).filename().string());
   setWindowTitle(qt(name).replace("[*]", "[*][*]") + " – Wayrender");
   needs_capture_->setEnabled(true);
-  banner_->show_summary(query, summary);
+  banner_->show_summary(query, summary, file_.is_growing);
+  had_work_ = summary["counts.submissions"].number() > 0;
   for (TextPanel* panel : {summary_, messages_, findings_}) panel->show_instead(kReading);
   groups_->open(summary);
   inspector_->show_instead("Pick work in the timeline.");
@@ -206,6 +229,52 @@ void Window::show_capture(const Opening& opening, const Query& query, const repo
   summary_->show_report(query);
   messages_->show_report(messages_query(source_));
   findings_->show_report(lint_query(source_));
+}
+
+bool Window::is_reading() const {
+  return opening_.running() || following_.running() || frames_->is_reading() || groups_->is_reading() ||
+         summary_->is_reading() || messages_->is_reading() || findings_->is_reading() || comparison_->is_reading();
+}
+
+/// A long capture takes long to read, and is then read less often: at most a quarter of the time goes to it.
+void Window::follow_if_due() {
+  if (!follows_->isChecked() || !file_.is_growing || frames_->chart().is_dragging()) return;
+  if (is_reading()) return void(reading_ms_ += kFollowEveryMs / 4);
+  if (since_following_.elapsed() >= std::max<qint64>(kFollowEveryMs, 4 * reading_ms_)) follow();
+}
+
+void Window::follow() {
+  since_following_.restart();
+  reading_ms_ = 0;
+  const FileState file = state_of_file(source_.path);
+  if (std::exchange(file_, file) == file) return;
+  following_.start(
+      [this, query = summary_query(source_)](const Progress& progress) {
+        report::Value summary;
+        query.read(progress, [&](const report::Report& report) { summary = report.document; });
+        return [this, query, summary] { show_growth(query, summary); };
+      },
+      [this](const std::string& message) {
+        file_.is_growing = false;
+        statusBar()->showMessage("No longer following: " + qt(report::printable(message)));
+        statusBar()->show();
+      });
+}
+
+/// The selection stays, and so do the timeline and the inspector, which the user may be studying.
+void Window::show_growth(const Query& query, const report::Value& summary) {
+  banner_->show_summary(query, summary, file_.is_growing);
+  frames_->follow(source_);
+  summary_->show_report(query);
+  messages_->show_report(messages_query(source_));
+  findings_->show_report(lint_query(source_));
+  if (!std::exchange(had_work_, summary["counts.submissions"].number() > 0)) {
+    timeline_->open(summary);
+    timeline_->select(source_);
+  }
+  if (source_.frames.last != FrameRange::kOpen) return;
+  groups_->select(source_);
+  comparison_->select(source_);
 }
 
 void Window::select(const FrameRange& frames) {

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <QElapsedTimer>
 #include <QMainWindow>
 
 #include "viewer/job.hpp"
 
+class QAction;
 class QActionGroup;
 class QSettings;
 class QSplitter;
@@ -32,12 +34,21 @@ struct Opening {
   Source source() const { return {path, frames, frame_boundary}; }
 };
 
+struct FileState {
+  uint64_t bytes = 0;
+  bool is_growing = false;  ///< Its writer still holds it.
+
+  bool operator==(const FileState&) const = default;
+};
+
 class Window : public QMainWindow {
  public:
   Window();
   /// A file that can't be read leaves the last one open.
   void open(Opening opening);
   void select(const FrameRange& frames);
+  /// Shows what has been added to the file, if anything. A timer calls it while View > Follow is on.
+  void follow();
   void choose_theme(const std::string& theme);
   void restore(const QSettings& settings);
   void remember(QSettings& settings) const;
@@ -49,6 +60,9 @@ class Window : public QMainWindow {
   QWidget* build_panels();
   void build_menus();
   void show_capture(const Opening& opening, const Query& query, const report::Value& summary);
+  void show_growth(const Query& query, const report::Value& summary);
+  bool is_reading() const;
+  void follow_if_due();
   void compare_with(const std::string& base);
   void bring_forward(const std::string& panel);
   void ask_for_file(const QString& title, const QString& filter, const std::function<void(const std::string&)>& chosen);
@@ -60,6 +74,12 @@ class Window : public QMainWindow {
   Source source_;
   std::string base_;
   Job opening_;
+  Job following_;
+  FileState file_;  ///< When it was last read.
+  bool had_work_ = false;
+  QElapsedTimer since_following_;
+  qint64 reading_ms_ = 0;
+  QAction* follows_ = nullptr;
   QStackedWidget* pages_;
   QSplitter* columns_;
   QSplitter* rows_;
