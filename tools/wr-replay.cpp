@@ -50,12 +50,12 @@ std::vector<cli::Option> options_of(replay::Request& request) {
   return options;
 }
 
-int replay_as_asked(const replay::Request& request) {
+int replay_as_asked(replay::Request& request) {
   const auto refuse = [](bool wrong, const char* why) {
     if (wrong) throw Error(why);
   };
   const replay::NewInputs& inputs = request.inputs;
-  request.check(request.is_new || request.changes.shader);
+  request.settle(request.is_new ? request.changes.shader.value_or(request.file) : request.changes.shader);
   refuse(request.runs < 2, "--runs: give 2 or more");
   refuse(request.trace_limit == 0 || request.trace_limit > 1'000'000, "--trace-limit: give from 1 to 1000000");
   refuse(!request.is_new && inputs.buffers.size() + inputs.images.size() + inputs.expected.size() > 0,
@@ -65,7 +65,7 @@ int replay_as_asked(const replay::Request& request) {
   refuse(request.watch && !request.is_new && !request.changes.shader, "--watch needs a file to watch: give --shader");
   if (replay::run_for_diagnosis(request)) return 0;
   if (request.watch) replay::watch(request);
-  std::vector<std::string> files;
+  replay::WatchedFiles files;
   return replay::replay_once(request, files);
 }
 

@@ -9,8 +9,8 @@ namespace {
 
 using namespace wr;
 
-int tune_and_report(const std::vector<std::string>& files, const replay::SharedOptions& shared, replay::TuneOptions options) {
-  shared.check(shared.changes.shader.has_value());
+int tune_and_report(const std::vector<std::string>& files, replay::SharedOptions& shared, replay::TuneOptions options) {
+  shared.settle(shared.changes.shader);
   if (shared.changes.constants.empty() && shared.changes.compile.macros.empty())
     throw Error("there is nothing to search: give values with --spec or -D, as in --spec TILE=8,16,32");
   std::vector<replay::Kernel> kernels;

@@ -33,13 +33,15 @@ std::string choose_entry_point(const shader::Module& module, const std::vector<s
     if (std::ranges::count(names, name) > 0) return name;
   }
   if (names.size() == 1) return names.front();
-  reject(names.empty() ? "the shader is not a compute shader" : "the module has several entry points: name one with --entry");
+  reject(names.empty() ? "the shader is not a compute shader"
+                       : "the module has several entry points: name one with --entry");
 }
 
 std::optional<double> literal_number(const shader::Literal& literal) {
   if (const auto* text = std::get_if<std::string>(&literal)) return number_of(*text);
   if (const auto* flag = std::get_if<bool>(&literal)) return *flag ? 1 : 0;
-  return std::holds_alternative<double>(literal) ? std::get<double>(literal) : static_cast<double>(std::get<int64_t>(literal));
+  return std::holds_alternative<double>(literal) ? std::get<double>(literal)
+                                                 : static_cast<double>(std::get<int64_t>(literal));
 }
 
 shader::Extent to_groups(const std::vector<double>& values) {
@@ -80,7 +82,9 @@ std::optional<double> number_of(const std::string& text) {
   return error == std::errc{} && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
 }
 
-compile::Result compile_shader(const std::string& path, const compile::Options& options) {
+compile::Result compile_shader(const std::string& path, compile::Options options) {
+  // glslang 12 declares HLSL's buffers in a way that later versions of SPIR-V forbid.
+  if (path.ends_with(".hlsl")) options.spirv_minor = 3;
   constexpr std::string_view kCompiler = "the shader compiler";
   compile::Result result;
   try {
@@ -122,8 +126,9 @@ void set_shader(Launch& launch, const compile::Result& compiled, const std::stri
       const std::optional<uint32_t> id = module.decoration(in.result, spv::DecorationSpecId);
       if (id && in.type != 0) sizes.emplace(*id, declared.type(in.type).scalar.width / 8);
     }
-    std::erase_if(launch.stage.specialization,
-                  [&sizes](const auto& value) { return !sizes.contains({value.id, value.bytes.size()}); });
+    std::erase_if(launch.stage.specialization, [&sizes](const auto& value) {
+      return !sizes.contains({value.id, value.bytes.size()});
+    });
   } catch (const shader::Unreadable& error) {
     reject(error.what());
   }
@@ -171,8 +176,10 @@ Variables variables_of(const Launch& launch, const Launch& original) {
   for (size_t axis = 0; axis < 3; ++axis) {
     const char letter = "xyz"[axis];
     variables[fmt::format("groups_{}", letter)] = original.groups[axis];
-    variables[fmt::format("invocations_{}", letter)] = static_cast<double>(original.groups[axis]) * original.local_size[axis];
-    if (program.local_size.index() == 0) variables[fmt::format("local_{}", letter)] = std::get<0>(program.local_size)[axis];
+    variables[fmt::format("invocations_{}", letter)] =
+        static_cast<double>(original.groups[axis]) * original.local_size[axis];
+    if (program.local_size.index() == 0)
+      variables[fmt::format("local_{}", letter)] = std::get<0>(program.local_size)[axis];
   }
   return variables;
 }

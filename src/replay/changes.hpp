@@ -23,7 +23,7 @@ struct Changes {
 analysis::Setting parse_setting(const std::string& text);
 
 /// In a child process. A failure has no SPIR-V, and a message. Throws Error if the file can't be read.
-compile::Result compile_shader(const std::string& path, const compile::Options& options);
+compile::Result compile_shader(const std::string& path, compile::Options options);
 /// The options that keep a variant in the original's version of SPIR-V, where that changes what a shader means.
 compile::Options options_for(const Launch& original, compile::Options options);
 

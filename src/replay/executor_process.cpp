@@ -78,7 +78,8 @@ ExecutorProcess::ExecutorProcess(const Kernel& kernel, ExecutorOptions options)
   size_t total = 1;
   for (const std::string& bytes : kernel.before) total += bytes.size();
   void* const memory = mmap(nullptr, total, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (memory == MAP_FAILED) throw Error(fmt::format("no memory for {} bytes of output: {}", total, std::strerror(errno)));
+  if (memory == MAP_FAILED)
+    throw Error(fmt::format("no memory for {} bytes of output: {}", total, std::strerror(errno)));
   shared_ = {static_cast<char*>(memory), total};
   char* next = shared_.data();
   for (const std::string& bytes : kernel.before) places_.push_back(std::exchange(next, next + bytes.size()));
@@ -114,7 +115,9 @@ void ExecutorProcess::serve(int socket) const {
     answer([&](Reply& reply) {
       const auto request = trace::decode<Request>(*message);
       switch (request.kind) {
-        case Request::Kind::load: reply.loaded = executor.value().load(request.id, request.launch, request.count); break;
+        case Request::Kind::load:
+          reply.loaded = executor.value().load(request.id, request.launch, request.count);
+          break;
         case Request::Kind::unload: executor.value().unload(request.id); break;
         case Request::Kind::run: reply.record = executor.value().run(request.id, request.flag, places_); break;
         case Request::Kind::time: reply.times = executor.value().time(request.id, request.count, request.flag); break;
@@ -142,7 +145,6 @@ void ExecutorProcess::start() {
   }
 }
 
-/// Returns its status, as waitpid gives it.
 int ExecutorProcess::stop() {
   int status = 0;
   if (child_ < 0) return status;
@@ -169,7 +171,8 @@ ExecutorProcess::Reply ExecutorProcess::receive(double seconds) {
   }
   auto reply = trace::decode<Reply>(*message);
   if (reply.is_lost) stop();
-  if (!reply.error.empty()) throw LaunchFailure(reply.is_lost ? VariantStatus::crashed : VariantStatus::invalid, reply.error);
+  if (!reply.error.empty())
+    throw LaunchFailure(reply.is_lost ? VariantStatus::crashed : VariantStatus::invalid, reply.error);
   return reply;
 }
 

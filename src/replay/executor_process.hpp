@@ -29,6 +29,9 @@ class ExecutorProcess {
   std::string run(uint32_t id, bool inverted);
   RunTimes time(uint32_t id, uint32_t runs, bool flushed);
 
+  /// Ends the child, if there is one, and returns its status as waitpid gives it.
+  int stop();
+
   /// By region, as the last `run` left them. Only those that have an output are filled in.
   std::vector<std::string_view> outputs() const;
 
@@ -49,7 +52,6 @@ class ExecutorProcess {
 
   void start();
   [[noreturn]] void serve(int socket) const;
-  int stop();
   Reply ask(const Request& request);
   Reply receive(double seconds);
   Loaded ensure_loaded(uint32_t id);

@@ -54,9 +54,11 @@ Trial::Trial(const Kernel& kernel, const TrialOptions& options)
       kernel_(kernel),
       process_(kernel, options.executor) {
   constexpr double kLeastTimeoutSeconds = 20;
+  constexpr double kNewKernelSeconds = 60;
   constexpr double kTimeoutFactor = 20;
   const double started = seconds_now();
-  if (options.timeout_seconds) process_.timeout_seconds = *options.timeout_seconds;
+  // An extract's own shader is known to end.
+  if (!kernel.facts.work) process_.timeout_seconds = options.timeout_seconds.value_or(kNewKernelSeconds);
   try {
     load(kOriginal, kernel.original, original);
     check_original();
@@ -150,6 +152,18 @@ Outcome Trial::check(uint32_t id, const Launch& launch) {
     set_failure(outcome, failure);
   }
   return outcome;
+}
+
+void Trial::release(uint32_t id, bool was_wrong) {
+  try {
+    process_.unload(id);
+    if (!was_wrong || original.output.value().varies) return;
+    // A write out of bounds may have reached the inputs, and would then make every later variant wrong.
+    process_.run(kOriginal, false);
+    if (compare(kernel_.outputs, reference_).match != OutputMatch::exact) process_.stop();
+  } catch (const LaunchFailure&) {
+    process_.stop();
+  }
 }
 
 /// A short kernel runs several times, of which the first only wakes the device up.

@@ -24,7 +24,7 @@ class Trial {
   analysis::Outcome check(uint32_t id, const Launch& launch);
   /// One round of the original and a checked variant, or of the original alone. Throws LaunchFailure.
   analysis::Round time(uint32_t id, bool flushed);
-  void release(uint32_t id) { process_.unload(id); }
+  void release(uint32_t id, bool was_wrong);
   /// Throws Error if the shader can't be traced, or the launch has no such invocation.
   analysis::InvocationTrace trace(const Launch& launch, const shader::Extent& invocation, size_t most_steps);
 

@@ -39,7 +39,8 @@ std::vector<Axis> axes_of(const Changes& changes) {
   return axes;
 }
 
-bool meets_conditions(const TunedVariant& variant, const TuneOptions& options, const std::vector<shader::SpecializationConstant>& constants, Variables variables) {
+bool meets_conditions(const TunedVariant& variant, const TuneOptions& options,
+                      const std::vector<shader::SpecializationConstant>& constants, Variables variables) {
   for (const std::vector<Setting>* settings : {&variant.constants, &variant.macros}) {
     for (const auto& [name, text] : *settings) {
       const std::optional<double> value = number_of(text);
@@ -61,7 +62,8 @@ std::vector<TunedVariant> list_variants(const TuneOptions& options, const Launch
   double combinations = 1;
   for (const Axis& axis : axes) combinations *= static_cast<double>(axis.values.size());
   if (combinations > kMostCombinations)
-    throw Error(fmt::format("these lists make {} combinations, and the limit is 100,000: give fewer values", combinations));
+    throw Error(
+        fmt::format("these lists make {} combinations, and the limit is 100,000: give fewer values", combinations));
   Variables variables = variables_of(original, original);
   // They follow from a variant's constants only once it is built.
   for (const char* name : {"local_x", "local_y", "local_z"}) variables.erase(name);
@@ -72,7 +74,8 @@ std::vector<TunedVariant> list_variants(const TuneOptions& options, const Launch
     auto stride = static_cast<size_t>(combinations);
     for (const Axis& axis : axes) {
       stride /= axis.values.size();
-      (axis.is_macro ? variant.macros : variant.constants).push_back({axis.name, axis.values[number / stride % axis.values.size()]});
+      (axis.is_macro ? variant.macros : variant.constants)
+          .push_back({axis.name, axis.values[number / stride % axis.values.size()]});
     }
     if (options.conditions.empty() || meets_conditions(variant, options, constants, variables)) {
       variants.push_back(std::move(variant));
@@ -94,7 +97,8 @@ class Tuner : public analysis::SearchSubject {
     was_tried_.resize(variants_.size());
     for (const Kernel& kernel : kernels_) {
       const Trial& trial = trials_.emplace_back(kernel, options_.trial);
-      if (!trial.original.ran()) throw Error(fmt::format("{} itself failed: {}", kernel.facts.name, trial.original.message));
+      if (!trial.original.ran())
+        throw Error(fmt::format("{} itself failed: {}", kernel.facts.name, trial.original.message));
       result_.kernels.push_back(kernel.facts);
       result_.originals.push_back(trial.original);
     }
@@ -188,7 +192,8 @@ class Tuner : public analysis::SearchSubject {
 
   void release(size_t index) override {
     released_.insert(index);
-    for (Trial& trial : trials_) trial.release(id_of(index));
+    for (Trial& trial : trials_)
+      trial.release(id_of(index), variants_[index].outcome.status == VariantStatus::wrong_output);
   }
   double seconds() const override { return seconds_now() - started_; }
   void progress(double share) override { progress_(share); }

@@ -93,6 +93,16 @@ void warn_of_untimed_work(const trace::Instrumentation& done, Warnings& warnings
   }
 }
 
+/// Whether the pattern names a pipeline that draws, or a scope of a capture that has draws.
+bool names_draws(const Capture& capture, const std::string& pattern) {
+  const auto is_named_draw = [&pattern](const trace::Pipeline& pipeline) {
+    return pipeline.kind == trace::PipelineKind::graphics && trace::matches_pipeline(pattern, pipeline);
+  };
+  const auto is_named = [&pattern](const std::string& scope) { return matches(pattern, scope); };
+  return std::ranges::any_of(capture.pipelines(), is_named_draw) ||
+         (capture.totals().counts.draws > 0 && std::ranges::any_of(analysis::sampled_scopes(capture), is_named));
+}
+
 void warn_of_patterns(const Capture& capture, Warnings& warnings) {
   const trace::Settings& settings = capture.settings();
   const trace::Instrumentation& done = capture.totals().instrumentation;
@@ -106,6 +116,11 @@ void warn_of_patterns(const Capture& capture, Warnings& warnings) {
   }
   for (size_t index = 0; index < settings.dump.size(); ++index) {
     if (done.dump_matches[index] > 0) continue;
+    if (names_draws(capture, settings.dump[index])) {
+      warnings.push_back(
+          fmt::format("--dump '{}' matched no dispatch, and draws can't be dumped", settings.dump[index]));
+      continue;
+    }
     std::vector<std::string> names = analysis::pipeline_names(capture);
     for (std::string& scope : analysis::sampled_scopes(capture)) names.push_back(std::move(scope));
     warnings.push_back(fmt::format("--dump '{}' matched no dispatch; {}", settings.dump[index],

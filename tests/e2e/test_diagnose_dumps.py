@@ -95,3 +95,56 @@ def test_a_pattern_that_matches_nothing_is_reported(capture):
     taken = capture("chain", "--dump", "consumer")
     assert "--dump 'consumer' matched no dispatch" in taken.result.stderr and "'consume'" in taken.result.stderr
     assert "no dumps" in run("wr-inspect", "dump", taken.path, status=2).stderr
+
+
+def reach(capture, scenario):
+    """What changed in each dumped resource, or why that is unknown, and the table."""
+    taken = capture(scenario, "--dump", "*")
+    assert taken.result.stdout == run(SCENARIO, *scenario.split()).stdout
+    rows = {(dump["set"], dump["binding"], dump["element"]): dump for dump in taken.inspect("dump")["dumps"]}
+    assert "changed none" not in run("wr-inspect", "dump", taken.path, "--format", "table").stdout
+    return {slot: dump["unavailable"].get("changed", dump["changed"]) for slot, dump in rows.items()}
+
+
+@pytest.mark.parametrize("how", ["shader=far-element", "shader=element", "shader=far-element partial",
+                                 "shader=element partial", "shader=element after-bind"])
+def test_only_the_element_that_the_shader_names_is_touched(capture, how):
+    assert reach(capture, f"elements {how}") == {(0, 0, 100): 1}
+
+
+@pytest.mark.parametrize("how", ["", "partial"])
+def test_a_computed_index_keeps_every_element_even_one_that_is_freed(capture, how):
+    assert reach(capture, f"elements shader=any-element {how}") == {(0, 0, at): int(at == 100) for at in range(128)}
+
+
+@pytest.mark.parametrize("scenario, expected", [
+    ("elements shader=element after-bind replace", {(0, 0, 100): "update_after_bind"}),
+    ("other-layout", {(0, 0, 0): 1, (0, 1, 0): "not_used"}),
+    ("other-layout partial", {(0, 0, 0): 1, (0, 1, 0): "may_be_unused"}),
+    ("mutable-output", {(0, 0, 0): 1}),
+])
+def test_a_dump_says_what_it_did_not_look_at(capture, scenario, expected):
+    assert reach(capture, scenario) == expected
+
+
+@pytest.mark.parametrize("how, changed", [("", 4), ("linked", 1)])
+def test_writes_through_addresses_are_seen(capture, how, changed):
+    assert sorted(count for slot, count in reach(capture, f"addresses {how}").items() if slot[0] is None) == [0, changed]
+
+
+def test_a_buffer_with_an_address_that_is_too_large_is_not_called_unchanged(capture, tmp_path):
+    taken = capture("addresses", "--dump", "follow", "--dump-limit", "16")
+    rows = {dump["size"]: dump for dump in taken.inspect("dump")["dumps"] if dump["address"]}
+    assert (rows[32]["unavailable"]["changed"], rows[16]["changed"]) == ("too_large", 4)
+    assert written(taken, tmp_path / "out", f"address.{rows[16]['binding']}") == struct.pack("4I", 12, 13, 14, 15)
+
+
+def test_a_view_of_blocks_has_its_own_size(capture):
+    [dump] = capture("block-view", "--dump", "reach").inspect("dump")["dumps"]
+    assert (dump["extent"], dump["size"], dump["min"], dump["max"]) == ([4, 4, 1], 128, 7, 7)
+
+
+def test_an_imageless_framebuffer_stays_valid_and_its_draw_is_not_dumped(capture):
+    taken = capture("imageless-storage", "--dump", "paint")
+    assert "draws can't be dumped" in taken.result.stderr
+    assert "draws can't be dumped" in run("wr-inspect", "dump", taken.path, status=2).stderr

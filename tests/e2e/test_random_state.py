@@ -41,3 +41,24 @@ def test_each_dispatch_has_the_state_that_it_ran_with(capture, seed, options):
             assert item["groups"] == [launch.groups, 1, 1]
         check_state(taken, item, launch)
     assert not any(taken.summary["losses"].values())
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_extracts_are_of_the_right_dispatches_and_replay(capture, seed):
+    taken = capture(f"random-state seed={seed}{' current' * CURRENT_DRIVER}",
+                    *(f"--extract=kernel*#{ordinal}" for ordinal in range(0, 12, 2)))
+    dispatches = taken.of_kind("dispatch")
+    launches = [Launch(*line.split()) for line in taken.result.stdout.splitlines()]
+    replayed = 0
+    for ordinal in range(0, 12, 2):
+        result = run("wr-replay", taken.path, f"--extract=kernel*#{ordinal}", "--runs", 2, status=None)
+        if result.returncode == 2:
+            assert result.stderr.partition("error: ")[2] in taken.result.stderr
+            assert "after recording" in result.stderr or "simultaneous_use" in result.stderr
+            continue
+        document = json.loads(result.stdout)
+        at = [item["id"] for item in dispatches].index(document["kernel"]["work"])
+        assert at == ordinal or f"kept dispatch #{at} in place of #{ordinal}" in taken.result.stderr
+        assert (result.returncode, document["original"]["groups"][0]) == (0, int(launches[at].groups))
+        replayed += 1
+    assert replayed > 0

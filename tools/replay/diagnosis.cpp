@@ -39,7 +39,7 @@ bool run_for_diagnosis(const Request& request) {
   if (asked == nullptr) return false;
   const std::string text = asked;
   alarm(static_cast<unsigned>(number_of(text.substr(text.find(' ') + 1)).value_or(0)));
-  std::vector<std::string> files;
+  WatchedFiles files;
   const Subject subject = build_subject(request, files);
   const Launch& launch = text.starts_with("variant") ? subject.variant.value() : subject.kernel.original;
   ShaderNeeds needs;

@@ -30,11 +30,15 @@ double parse_seconds(const std::string& text) {
   return static_cast<double>(nanoseconds) / 1e9;
 }
 
-void SharedOptions::check(bool has_source) const {
+void SharedOptions::settle(const std::optional<std::string>& source) {
   if (changes.keep_invocations && !changes.groups.empty())
     throw Error("--keep-invocations and --groups both set the launch size: drop one of them");
-  if (!has_source && (!changes.compile.macros.empty() || !changes.compile.include_folders.empty()))
+  if (!source && (!changes.compile.macros.empty() || !changes.compile.include_folders.empty()))
     throw Error("-D and -I need the shader's source: give it with --shader");
+  if (!source || !source->ends_with(".wgsl")) return;
+  // WGSL's overrides are set as it is compiled.
+  for (analysis::Setting& constant : std::exchange(changes.constants, {}))
+    changes.compile.macros.push_back({std::move(constant.name), std::move(constant.value)});
 }
 
 std::vector<Kernel> SharedOptions::kernels_of(const std::string& path, bool only_one) const {
@@ -64,13 +68,13 @@ std::vector<cli::Option> shared_options(SharedOptions& options, bool searches) {
   return {
       {"--extract", "WHICH", "In a capture with several extracts: its pattern, its pipeline, or its number from 0.",
        &options.extracts},
-      {"--shader", "FILE", "Another shader for the same bindings: SPIR-V, GLSL, or HLSL if it ends in .hlsl.",
+      {"--shader", "FILE", "Another shader for the same bindings: SPIR-V, GLSL, or by its extension HLSL or WGSL.",
        &changes.shader},
       {"-I", "DIR", "A folder for the source's #include.", &changes.compile.include_folders},
       repeated({"-D", searches ? "NAME=VALUE,..." : "NAME[=VALUE]",
                 searches ? "A macro of the source, and the values to try." : "A macro for the source.",
                 [&changes](Text text) { changes.compile.macros.push_back(compile::Macro::parse(text)); }}),
-      {"--entry", "NAME", "The entry point of HLSL, or of a module with several (default main).",
+      {"--entry", "NAME", "The entry point of HLSL or WGSL, or of a module with several (default main).",
        &changes.compile.entry_point},
       repeated({"--spec", searches ? "ID=VALUE,..." : "ID=VALUE",
                 searches ? "A specialization constant, by id or name, and the values to try."

@@ -1,11 +1,8 @@
 #include "replay/request.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
-#include <chrono>
 #include <cmath>
 #include <filesystem>
-#include <thread>
 
 #include "cli/console.hpp"
 #include "replay/array_file.hpp"
@@ -24,17 +21,17 @@ using analysis::VariantStatus;
 constexpr uint32_t kVariant = 1;
 constexpr size_t kLeastRounds = 3;
 
-compile::Result compile_and_note(const std::string& path, const compile::Options& options, std::vector<std::string>& files) {
-  files.push_back(path);
+compile::Result compile_and_note(const std::string& path, const compile::Options& options, WatchedFiles& files) {
+  files.add(path);
   compile::Result result = compile_shader(path, options);
-  files.insert(files.end(), result.files.begin(), result.files.end());
+  for (const std::string& file : result.files) files.add(file);
   return result;
 }
 
-Kernel build_kernel(const Request& request, std::vector<std::string>& files) {
+Kernel build_kernel(const Request& request, WatchedFiles& files) {
   if (!request.is_new) return std::move(request.kernels_of(request.file, true).front());
   for (const auto* inputs : {&request.inputs.buffers, &request.inputs.images, &request.inputs.expected}) {
-    for (const analysis::Setting& input : *inputs) files.push_back(input.value);
+    for (const analysis::Setting& input : *inputs) files.add(input.value);
   }
   const compile::Result compiled = compile_and_note(request.file, request.changes.compile, files);
   if (compiled.spirv.empty()) {
@@ -110,18 +107,9 @@ int status_of(const ReplayResult& result) {
   return status;
 }
 
-/// Editors save by renaming as often as by writing, so the paths are asked, and not the files that they once led to.
-std::vector<std::pair<fs::file_time_type, uintmax_t>> versions_of(const std::vector<std::string>& files) {
-  std::vector<std::pair<fs::file_time_type, uintmax_t>> versions;
-  versions.reserve(files.size());
-  std::error_code absent;
-  for (const std::string& file : files) versions.emplace_back(fs::last_write_time(file, absent), fs::file_size(file, absent));
-  return versions;
-}
-
 }  // namespace
 
-Subject build_subject(const Request& request, std::vector<std::string>& files) {
+Subject build_subject(const Request& request, WatchedFiles& files) {
   Subject subject{build_kernel(request, files)};
   // With --new, all but another shader describes the kernel itself.
   if (request.is_new ? !request.changes.shader : !request.changes.any()) return subject;
@@ -136,7 +124,7 @@ Subject build_subject(const Request& request, std::vector<std::string>& files) {
   return subject;
 }
 
-int replay_once(const Request& request, std::vector<std::string>& files) {
+int replay_once(const Request& request, WatchedFiles& files) {
   const Subject subject = build_subject(request, files);
   Trial trial(subject.kernel, request.trial);
   ReplayResult result{.kernel = subject.kernel.facts, .original = trial.original, .variant = subject.rejected};
@@ -157,26 +145,17 @@ int replay_once(const Request& request, std::vector<std::string>& files) {
 }
 
 void watch(Request request) {
-  constexpr auto kPause = std::chrono::milliseconds(100);
-  for (std::vector<std::string> files{request.file, request.changes.shader.value_or("")};;) {
-    // A file that is saved during a run must start another.
-    const std::vector<std::string> earlier = std::exchange(files, {});
-    const auto before = versions_of(earlier);
+  while (true) {
+    WatchedFiles files;
     try {
       replay_once(request, files);
       request.force = true;  // What --save wrote is this run's own.
     } catch (const Error& error) {
-      cli::print_error(error.what());
       if (files.empty()) throw;
+      cli::print_error(error.what());
     }
-    auto seen = versions_of(files);
     cli::print_notice("watching for changes; Ctrl-C ends it");
-    while (versions_of(earlier) == before && versions_of(files) == seen) std::this_thread::sleep_for(kPause);
-    // It waits until the editor has finished writing.
-    do {
-      seen = versions_of(files);
-      std::this_thread::sleep_for(kPause);
-    } while (versions_of(files) != seen);
+    files.wait_for_change();
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include "replay/new_kernel.hpp"
 #include "replay/options.hpp"
+#include "replay/watched_files.hpp"
 #include "trace/settings.hpp"
 
 namespace wr::replay {
@@ -31,9 +32,9 @@ struct Subject {
 };
 
 /// Adds the paths that it reads to `files`, also if it then throws Error.
-Subject build_subject(const Request& request, std::vector<std::string>& files);
+Subject build_subject(const Request& request, WatchedFiles& files);
 /// Checks, times and reports once. Returns the exit status.
-int replay_once(const Request& request, std::vector<std::string>& files);
+int replay_once(const Request& request, WatchedFiles& files);
 /// Does so after each change of a file, until the tool is interrupted.
 [[noreturn]] void watch(Request request);
 

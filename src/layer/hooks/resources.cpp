@@ -6,12 +6,6 @@
 namespace wr::layer {
 namespace {
 
-uint64_t usage_of(const VkBufferCreateInfo& info) {
-  const auto* wide = find_in_chain<VkBufferUsageFlags2CreateInfoKHR>(
-      info.pNext, VK_STRUCTURE_TYPE_BUFFER_USAGE_FLAGS_2_CREATE_INFO_KHR);
-  return wide != nullptr ? wide->usage : info.usage;
-}
-
 /// A create info that also lets --dump, --extract and --indirect copy from the resource, where they may want to.
 template <class Info>
 struct Readable {
@@ -24,12 +18,12 @@ struct Readable {
 
   void add_usage(const trace::Settings& settings, VkBufferCreateInfo& buffer) {
     constexpr uint64_t kStorage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT |
- VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
+                                  VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
     constexpr uint64_t kInputs = VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT |
                                  VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT;
     const uint64_t wanted = (settings.indirect ? VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT : 0) |
                             (settings.copies_resources() ? kStorage : 0) | (settings.extract.empty() ? 0 : kInputs);
-    if ((usage_of(buffer) & wanted) == 0) return;
+    if ((usage_flags_of(buffer) & wanted) == 0) return;
     if (auto* wide = chains.own<VkBufferUsageFlags2CreateInfoKHR>(
             buffer.pNext, VK_STRUCTURE_TYPE_BUFFER_USAGE_FLAGS_2_CREATE_INFO_KHR)) {
       wide->usage |= VK_BUFFER_USAGE_TRANSFER_SRC_BIT;
@@ -60,8 +54,8 @@ void add_described(Device& device, VkObjectType type, Handle handle, const trace
 }
 
 void add(Device& device, const VkBufferCreateInfo& given, const VkBufferCreateInfo& made, VkBuffer handle) {
-  add_described(device, VK_OBJECT_TYPE_BUFFER, handle, {.what = trace::Buffer{given.size, usage_of(given)}},
-                (usage_of(made) & VK_BUFFER_USAGE_TRANSFER_SRC_BIT) != 0, [&] { return details_of(given); });
+  add_described(device, VK_OBJECT_TYPE_BUFFER, handle, {.what = trace::Buffer{given.size, usage_flags_of(given)}},
+                (usage_flags_of(made) & VK_BUFFER_USAGE_TRANSFER_SRC_BIT) != 0, [&] { return details_of(given); });
 }
 
 void add(Device& device, const VkImageCreateInfo& given, const VkImageCreateInfo& made, VkImage handle) {

@@ -58,7 +58,8 @@ class Copies : public Measurement {
     for_each_pattern(patterns, [&](size_t pattern) {
       const uint64_t own = own_counts_[pattern]++;
       const uint64_t ahead = is_waiting_ ? claims_.waiting[pattern]++ : own;
-      const uint64_t remaining = ordinals_[pattern] - std::min<uint64_t>(ordinals_[pattern], claims_.submitted[pattern]);
+      const uint64_t remaining =
+          ordinals_[pattern] - std::min<uint64_t>(ordinals_[pattern], claims_.submitted[pattern]);
       const bool runs_once = context.recording->one_time && !is_secondary_;
       if (ahead == remaining) expected |= uint64_t{1} << pattern;
       if (own == remaining || (own < remaining && !runs_once)) possible |= uint64_t{1} << pattern;
@@ -127,9 +128,10 @@ class Copies : public Measurement {
 
  private:
   struct Dispatch {
-    Dispatch(uint32_t index, uint64_t wanted_by, CopyPlan copies)
-        : work(index), patterns(wanted_by), plan(std::move(copies)) {}
+    Dispatch(const CommandLog& in, uint32_t index, uint64_t wanted_by, CopyPlan copies)
+        : log(in), work(index), patterns(wanted_by), plan(std::move(copies)) {}
 
+    const CommandLog& log;
     const uint32_t work;
     const uint64_t patterns;  ///< Those that it may be kept for.
     CopyPlan plan;
@@ -169,7 +171,9 @@ class Copies : public Measurement {
     const uint64_t speculative = is_speculative ? std::max(plan.bytes(), kLeastSpeculativeBytes) : 0;
     speculative_bytes_ += speculative;
     claims_.speculative_bytes += speculative;
-    return dispatches_.emplace_back(std::make_unique<Dispatch>(work.index, patterns, std::move(plan))).get();
+    return dispatches_
+        .emplace_back(std::make_unique<Dispatch>(context.recording->log, work.index, patterns, std::move(plan)))
+        .get();
   }
 
   /// If a pattern's own dispatch had no copies, the next one that has takes its place, and keeps its true ordinal.
@@ -178,13 +182,11 @@ class Copies : public Measurement {
       const uint64_t bit = uint64_t{1} << pattern;
       const uint64_t ordinal = claims_.submitted[pattern]++;
       Dispatch* const dispatch = match.dispatch;
-      if (ordinal < ordinals_[pattern] || !has_results || dispatch == nullptr || (dispatch->patterns & bit) == 0) return;
+      if (ordinal < ordinals_[pattern] || !has_results || dispatch == nullptr || (dispatch->patterns & bit) == 0)
+        return;
       if ((claims_.taken.fetch_or(bit) & bit) != 0) return;
       dispatch->ordinals[pattern] = ordinal;
-      const std::lock_guard lock(tools_.sets.mutex);
-      for (const WatchedDescriptors& watched : dispatch->plan.inputs.watched) {
-        if (tools_.sets.hash_of(watched) != watched.hash) dispatch->stale |= bit;
-      }
+      if (tools_.sets.have_changed(dispatch->plan.inputs.watched, dispatch->log)) dispatch->stale |= bit;
       dispatch->won |= bit;
       dispatch->just_won |= bit;
     });

@@ -19,15 +19,16 @@ bool agrees(double ratio) { return std::abs(ratio - 1) <= analysis::kAgreement; 
 
 /// The first cause that is known to hold, or else those that are left.
 std::string why_times_differ(const ReplayResult& result, double program_ns, double ratio) {
+  constexpr uint64_t kFewCalls = 3;
   const analysis::ReplayConditions& here = result.conditions;
   const analysis::ProgramTime& time = result.kernel.time;
   if (result.kernel.device && result.kernel.device->name != here.device.name) return "the program ran on another device";
   if (result.other_cache_ns && agrees(*result.other_cache_ns / program_ns)) {
-    return fmt::format("the program ran it with {} caches: with --cache {} it takes {}", here.flushed ? "warm" : "cold",
+    return fmt::format("{} caches in the program would account for it: with --cache {} it takes {}", here.flushed ? "warm" : "cold",
                        here.flushed ? "warm" : "flushed", format_duration(*result.other_cache_ns));
   }
   if (result.other_cache_ns && (*result.other_cache_ns > program_ns) == (ratio < 1)) {
-    return fmt::format("the program ran it with partly warm caches: with --cache {} it takes {}",
+    return fmt::format("partly warm caches in the program would account for it: with --cache {} it takes {}",
                        here.flushed ? "warm" : "flushed", format_duration(*result.other_cache_ns));
   }
   if (!time.is_span || !here.by_clock) {
@@ -35,6 +36,7 @@ std::string why_times_differ(const ReplayResult& result, double program_ns, doub
                        time.is_span ? "the replay was" : here.by_clock ? "the program was" : "both were");
   }
   if (time.calls == 0) return "the program ran it only once, between the layer's copies and perhaps before it was compiled";
+  if (time.calls < kFewCalls) return "the program ran it too seldom for a steady time";
   return "the caches do not account for it. In the program it may have overlapped other work, used host memory or other "
          "data, or run at another clock speed";
 }
@@ -220,7 +222,7 @@ void add_prose(const ReplayResult& result, Report& report) {
   if (!document["program.ratio"].is_null()) {
     const std::string why(document["program.why_not"].text());
     report.notes.push_back({fmt::format("In the program it took {}{}.", format_cell(document["program.median_ns"], Unit::duration),
-                                        why.empty() ? "" : ". The times differ because " + why)});
+                                        why.empty() ? "" : ". That is not within 15%: " + why)});
   }
   if (result.trace && result.trace->truncated)
     report.warnings.push_back(fmt::format("the trace ends after {}: raise --trace-limit", counted(result.trace->steps.size(), "step")));

@@ -138,7 +138,7 @@ void CopyResults::write_extract(const trace::Extract& facts) {
   extract.extensions = facts.extensions;
   extract.features = facts.features;
   if (missing_ == Unavailable::update_after_bind) {
-    extract.problems.emplace_back("the program changed its descriptors after recording it (update-after-bind)");
+    extract.problems.emplace_back("the program changed its descriptors after recording it");
   } else if (missing_ != Unavailable::none) {
     extract.problems.push_back("its copies did not come back (" + std::string(name_of(missing_)) + ")");
   }
@@ -150,7 +150,9 @@ void CopyResults::write_extract(const trace::Extract& facts) {
 
   std::vector<uint32_t> new_regions(plan_.regions.size(), trace::kNone);
   for (size_t index = 0; index < plan_.regions.size(); ++index) {
-    const auto is_needed = [this](size_t source) { return reached_[source] && sources_[source].role != Role::arguments; };
+    const auto is_needed = [this](size_t source) {
+      return reached_[source] && sources_[source].role != Role::arguments;
+    };
     if (std::ranges::none_of(plan_.regions[index].sources, is_needed)) continue;
     new_regions[index] = static_cast<uint32_t>(extract.regions.size());
     trace::ExtractRegion& region = extract.regions.emplace_back(plan_.regions[index].record);

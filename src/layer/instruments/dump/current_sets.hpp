@@ -3,6 +3,7 @@
 // The descriptor sets as they are now. A copy needs them while recording, long before the worker has them. Any thread
 // may use it under its lock, and it owns the tables.
 
+#include <algorithm>
 #include <mutex>
 
 #include "layer/record/descriptor_tables.hpp"
@@ -17,6 +18,17 @@ struct WatchedDescriptors {
   uint32_t first = 0;  ///< In the set's flat array.
   uint32_t count = 0;
   ContentId hash;
+  std::optional<DescriptorBufferSets::Key> in_buffer;  ///< In place of the handle, for a set in a descriptor buffer.
+
+  ContentId hash_in(const DescriptorSet* contents) const {
+    ContentId result;
+    for (uint32_t at = 0; contents != nullptr && at < count; ++at) {
+      const Descriptor descriptor = contents->at(first + at);
+      if (descriptor.missing != Unavailable::not_set)
+        result = content_id(trace::encode(result) + trace::encode(at) + trace::encode(descriptor));
+    }
+    return result;
+  }
 };
 
 struct CurrentSets {
@@ -31,16 +43,17 @@ struct CurrentSets {
     tables.set_layout(layout, nullptr);
   }
 
-  /// The caller holds the lock.
-  ContentId hash_of(const WatchedDescriptors& watched) const {
-    const DescriptorSet* set = tables.find(watched.set);
-    ContentId hash;
-    for (uint32_t at = 0; set != nullptr && at < watched.count; ++at) {
-      const Descriptor descriptor = set->at(watched.first + at);
-      if (descriptor.missing != Unavailable::not_set)
-        hash = content_id(trace::encode(hash) + trace::encode(at) + trace::encode(descriptor));
-    }
-    return hash;
+  /// Whether any of those that a dispatch of this log relies on is no longer what it was.
+  bool have_changed(std::span<const WatchedDescriptors> all, const CommandLog& log) {
+    std::shared_ptr<DescriptorBufferSets> in_buffers;
+    const std::lock_guard lock(mutex);
+    return std::ranges::any_of(all, [&](const WatchedDescriptors& watched) {
+      if (!watched.in_buffer) return watched.hash_in(tables.find(watched.set)) != watched.hash;
+      if (!in_buffers) device.descriptor_buffers.read_sets(log, in_buffers);
+      const auto found = in_buffers->sets.find(*watched.in_buffer);
+      return found == in_buffers->sets.end() ||
+             watched.hash_in(std::get_if<DescriptorSet>(&found->second)) != watched.hash;
+    });
   }
 
   DeviceState& device;

@@ -13,7 +13,7 @@ constexpr size_t kMostSources = 4096;
 
 std::string why_unknown(Unavailable reason) {
   switch (reason) {
-    case Unavailable::descriptor_buffer: return "in a descriptor buffer, whose bytes only the driver understands";
+    case Unavailable::descriptor_buffer: return "in a descriptor buffer that the host does not write";
     case Unavailable::budget: return "unknown, because the layer ran out of its --budget";
     default: return "unknown (" + std::string(name_of(reason)) + ")";
   }
@@ -48,6 +48,7 @@ class InputFinder {
     Measured<const DescriptorSet*> contents;
     uint64_t handle;
     std::span<const uint32_t> dynamic_offsets;
+    std::optional<DescriptorBufferSets::Key> in_buffer;
 
     Descriptor at(uint32_t element) const {
       return contents.index() == 0 ? std::get<0>(contents)->at(layout.first + element)
@@ -96,10 +97,18 @@ class InputFinder {
       const DescriptorSet* known = set->pushed ? &*set->pushed : sets_.tables.find(set->handle);
       contents = known != nullptr ? Measured<const DescriptorSet*>(known) : Unavailable::budget;
     }
+    std::optional<DescriptorBufferSets::Key> in_buffer;
+    if (set != nullptr && set->missing == Unavailable::descriptor_buffer) {
+      if (!buffer_sets_) context_.device.descriptor_buffers.read_sets(context_.recording->log, buffer_sets_);
+      const op::BindBufferSet place{{set->layout, index}, set->buffer, set->buffer_offset};
+      in_buffer = DescriptorBufferSets::key_of(bound_.descriptor_buffers(), place);
+      std::visit([&contents](auto read) { contents = read; },
+                 find_buffer_set(buffer_sets_.get(), bound_.descriptor_buffers(), place));
+    }
     std::span<const uint32_t> offsets = set != nullptr ? set->dynamic_offsets : std::span<const uint32_t>();
     for (const trace::Binding& binding : layout->record.bindings) {
       const size_t own = is_dynamic(binding.type) ? std::min<size_t>(binding.count, offsets.size()) : 0;
-      add_binding({index, binding, contents, set != nullptr ? set->handle : 0, offsets.first(own)});
+      add_binding({index, binding, contents, set != nullptr ? set->handle : 0, offsets.first(own), in_buffer});
       offsets = offsets.subspan(own);
     }
   }
@@ -169,14 +178,15 @@ class InputFinder {
   }
 
   static bool may_change(const BoundBinding& binding) {
-    return (binding.layout.flags & VK_DESCRIPTOR_BINDING_UPDATE_AFTER_BIND_BIT) != 0;
+    return binding.in_buffer || (binding.layout.flags & VK_DESCRIPTOR_BINDING_UPDATE_AFTER_BIND_BIT) != 0;
   }
 
   void watch(const BoundBinding& binding, uint32_t element, uint32_t count) {
     if (!may_change(binding)) return;
     WatchedDescriptors& watched =
         inputs_.watched.emplace_back(WatchedDescriptors{binding.handle, binding.layout.first + element, count});
-    watched.hash = sets_.hash_of(watched);
+    watched.in_buffer = binding.in_buffer;
+    watched.hash = watched.hash_in(std::get<0>(binding.contents));
   }
 
   void add_inline_block(const BoundBinding& binding) {
@@ -184,7 +194,8 @@ class InputFinder {
     Source& source = add_source(binding, 0, binding.layout.type);
     for (uint32_t word = 0; word < binding.layout.count; ++word) {
       const Descriptor descriptor = binding.at(word);
-      if (descriptor.missing == Unavailable::budget) source.refuse(Unavailable::budget, why_unknown(Unavailable::budget));
+      if (descriptor.missing == Unavailable::budget)
+        source.refuse(Unavailable::budget, why_unknown(Unavailable::budget));
       source.inline_bytes += trace::bytes_of(static_cast<uint32_t>(descriptor.offset));
     }
   }
@@ -206,8 +217,9 @@ class InputFinder {
     if (source.missing == Unavailable::destroyed && (is_partial || may_change(binding))) {
       inputs_.sources.pop_back();
     } else if (source.is_image() && may_change(binding)) {
-      source.refuse(Unavailable::update_after_bind,
-                    "an image that the program may replace after recording (update-after-bind)");
+      source.refuse(
+          Unavailable::update_after_bind,
+          "an image that the program may replace after recording (update-after-bind, or a descriptor buffer)");
     } else if (source.is_image() && source.shape.aspect != VK_IMAGE_ASPECT_COLOR_BIT &&
                (context_.device.driver.families[context_.family].flags & VK_QUEUE_GRAPHICS_BIT) == 0) {
       source.refuse(Unavailable::unsupported, "a depth or stencil image, which this queue can't copy");
@@ -245,6 +257,7 @@ class InputFinder {
   const PipelineInfo& pipeline_ = *context_.pipeline(trace::PipelineKind::compute)->info;
   ReadableResources& readable_ = context_.device.readable;
   BoundState bound_{context_.device.objects.resources, context_.device.capture.budget};
+  std::shared_ptr<DescriptorBufferSets> buffer_sets_;
   DispatchInputs inputs_;
 };
 

@@ -139,6 +139,10 @@ void locate_descriptor(const Descriptor& descriptor, uint64_t dynamic_offset, bo
     locate_buffer(*whole, texels->offset, texels->range, may_be_unused, readable, source);
     source.descriptor.size -= source.descriptor.size % std::max(trace::texel_bytes(texels->format), 1U);
   } else {
+    // A texel buffer in a descriptor buffer has no view, and this field holds its format.
+    if (descriptor.type == VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER ||
+        descriptor.type == VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER)
+      source.descriptor.view.format = descriptor.image_layout;
     locate_buffer(*whole, descriptor.offset + dynamic_offset, descriptor.range, may_be_unused, readable, source);
   }
 }
