@@ -16,6 +16,7 @@ include(cmake/Dependencies.cmake)
 
 add_subdirectory(src)
 add_subdirectory(tools)
+add_subdirectory(src/page)
 file(RELATIVE_PATH layer_from_bin "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}/wayrender")
 set_source_files_properties(tools/capture/environment.cpp DIRECTORY tools
   PROPERTIES COMPILE_DEFINITIONS WAYRENDER_LAYER_FROM_BIN="${layer_from_bin}")

@@ -19,7 +19,7 @@ int main(int argc, char** argv) {
                        request.points = cli::parse_count(text);
                        if (request.points == 0 || request.points > kMaxPoints) throw Error("give from 1 to 100000");
                      }});
-  options.push_back(cli::format_option(format));
+  options.push_back(cli::format_option(format, true, range::kHistoryFormats));
 
   const cli::Tool tool{
       .main = {.name = "wr-range",
@@ -36,7 +36,7 @@ int main(int argc, char** argv) {
                             {"wr-range runs/ > baseline.json", "A baseline from repeated runs"}},
                .run =
                    [&] {
-                     cli::print(report::range_report(files, request), format);
+                     range::print_report(report::range_report(files, request), format);
                      return 0;
                    }},
       .statuses = {{"0", "Fine"},

@@ -43,7 +43,7 @@ struct Work {
   uint64_t frame = 0;
   uint64_t submission = 0;
   uint32_t queue = 0;
-  std::string_view kind;      ///< "dispatch", "draw", "trace", "transfer", "pass" or "batch".
+  std::string_view kind;      ///< "dispatch", "draw", "trace", "transfer", "pass", "batch" or "other".
   std::string_view command;   ///< As in "vkCmdDispatch". Empty for a batch.
   std::string_view scope;     ///< The path of labels, as in "post/blur".
   std::string_view pipeline;  ///< Its name. Empty if it has no pipeline.
@@ -76,6 +76,14 @@ class Capture {
   std::string summary_json() const;
   std::string detail_json(uint64_t work) const;
   std::string range_json(Frames frames = {}) const;
+  /// The document of `wr-range --by`, as in "scope", "shape" or "shape:MEMBER".
+  std::string range_by_json(const std::string& by, Frames frames = {}) const;
+  /// The documents of `wr-inspect pipelines`, `breakdown` and `memory`.
+  std::string pipelines_json() const;
+  std::string breakdown_json(Frames frames = {}) const;
+  std::string memory_json(Frames frames = {}) const;
+  /// The document of `wr-inspect lines --pipeline`, for a capture with --count.
+  std::string lines_json(const std::string& pipeline, Frames frames = {}) const;
 
  private:
   struct Source;

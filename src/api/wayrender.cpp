@@ -6,6 +6,7 @@
 #include "analysis/frames.hpp"
 #include "report/inspect.hpp"
 #include "report/instrumentation.hpp"
+#include "report/lines.hpp"
 #include "report/range/range_report.hpp"
 #include "report/render.hpp"
 #include "trace/gaps.hpp"
@@ -18,6 +19,11 @@ namespace {
 Time time_of(const wr::Measured<int64_t>& measured) {
   if (const auto* ns = std::get_if<int64_t>(&measured)) return {*ns};
   return {std::nullopt, name_of(std::get<wr::Unavailable>(measured))};
+}
+
+std::optional<wr::analysis::FrameSelection> selection_of(Frames frames) {
+  const wr::FrameRange range{frames.first, frames.last};
+  return range == wr::FrameRange{} ? std::nullopt : std::optional(wr::analysis::FrameSelection{range});
 }
 
 std::string json_of(const wr::report::Report& report) { return render(report, wr::report::Format::json); }
@@ -87,12 +93,28 @@ std::string Capture::detail_json(uint64_t work) const {
   return json_of(wr::report::detail_report(source_->capture, work));
 }
 
-std::string Capture::range_json(Frames frames) const {
+std::string Capture::range_json(Frames frames) const { return range_by_json("", frames); }
+
+std::string Capture::range_by_json(const std::string& by, Frames frames) const {
   wr::report::RangeRequest request;
   request.frame_boundary = source_->frame_boundary;
-  const wr::FrameRange range{frames.first, frames.last};
-  if (range != wr::FrameRange{}) request.selection.frames = {range};
+  request.selection.frames = selection_of(frames);
+  if (!by.empty()) request.selection.set_by(by);
   return json_of(wr::report::range_report({source_->capture.path()}, request));
+}
+
+std::string Capture::pipelines_json() const { return json_of(wr::report::pipelines_report(source_->capture)); }
+
+std::string Capture::breakdown_json(Frames frames) const {
+  return json_of(wr::report::breakdown_report(source_->capture, selection_of(frames)));
+}
+
+std::string Capture::memory_json(Frames frames) const {
+  return json_of(wr::report::memory_report(source_->capture, selection_of(frames)));
+}
+
+std::string Capture::lines_json(const std::string& pipeline, Frames frames) const {
+  return json_of(wr::report::lines_report(source_->capture, {{{frames.first, frames.last}}, {pipeline}}));
 }
 
 }  // namespace wayrender

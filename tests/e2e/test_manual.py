@@ -45,6 +45,8 @@ def shell(tmp_path):
     ("docs/capturing.md", ""),
     ("docs/inspecting.md", "wr-capture -o run.wrtrace --dump blur -- ./app"),
     ("docs/ci-gate.md", ""),
+    ("docs/breakdown.md", "wr-capture -o run.wrtrace -- ./app"),
+    ("docs/memory.md", "wr-capture -o run.wrtrace -- ./app"),
 ])
 def test_every_shell_example_works(shell, page, before):
     shell(before)
@@ -52,6 +54,13 @@ def test_every_shell_example_works(shell, page, before):
     assert any("wr-" in block for block in blocks)
     for block in blocks:
         assert "undecided" not in shell(block).stdout
+
+
+def test_the_examples_of_sharing_work(shell, tmp_path):
+    # The last is the recipe for git bisect, which test_sharing.py runs.
+    for block in code_blocks("docs/sharing.md", "sh")[:-1]:
+        shell(block)
+    assert all((tmp_path / name).stat().st_size for name in ("run.html", "gate.html", "again.html", "bencher.json"))
 
 
 def test_every_step_of_diagnosing_works(shell):

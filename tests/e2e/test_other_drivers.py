@@ -61,7 +61,7 @@ def test_a_layer_above_is_named_and_makes_the_environment_differ(capture):
     assert above.warns_of("libwr-strict-layer.so", "counts as the program's")
     assert beneath.summary["devices"][0]["layers_above"] == []
     gate = document("wr-compare", beneath.path, above.path, "--fail-over", "5%", status=3)
-    assert "environment" in [reason["code"] for reason in gate["reasons"]]
+    assert "environment" in [reason["reason"] for reason in gate["reasons"]]
 
 
 @pytest.mark.parametrize("disabled", ["~explicit~", "~all~"])

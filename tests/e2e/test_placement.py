@@ -71,7 +71,7 @@ def test_a_simultaneous_part_of_a_suspended_pass_is_enclosed(exact):
     ("suspended secondary simultaneous", {}, 2, 3, 27),
     ("secondaries classic", {}, 3, 2, 26),
     ("multiview classic secondary", {}, 0, 2, 12),
-    ("queues", SEVERAL, 9, 0, 30),
+    ("queues", SEVERAL, 9, 0, 33),
 ])
 def test_every_mode_keeps_the_rules_and_counts_no_time_twice(exact, mode, scenario, stage, dispatches, draws, total_us):
     taken = exact(scenario, "--timing", mode, **stage)

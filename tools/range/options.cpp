@@ -8,6 +8,7 @@
 
 #include "analysis/unicode.hpp"
 #include "cli/console.hpp"
+#include "report/range/history.hpp"
 #include "trace/error.hpp"
 
 namespace wr::range {
@@ -136,26 +137,40 @@ void add_gate_options(std::vector<cli::Option>& options, analysis::Gate& gate) {
 
 std::function<void(double)> reading_progress(const std::string& path) { return cli::progress("Reading " + path); }
 
-int print_comparison(const report::Compared& compared, const std::string& format) {
-  const report::Report& report = compared.report;
+cli::Option no_source_option(analysis::Gate& gate) {
+  return {"--no-source", "", "Leave the shaders' source out, and every line that a finding would quote.",
+          [&gate](Text) { gate.shows_source = false; }};
+}
+
+void print_report(const report::Report& report, const std::string& format) {
   if (format == "junit") {
     cli::print_text(report::junit_of(report.document));
-    for (const std::string& warning : report.warnings) cli::print_warning(warning);
+  } else if (format == "bencher") {
+    report::write_json(report::bencher_metrics(report.document), cli::print_text);
+  } else if (format == "gha-benchmark") {
+    report::write_json(report::github_benchmarks(report.document), cli::print_text);
   } else {
-    cli::print(report, format);
+    return cli::print(report, format);
   }
+  for (const std::string& warning : report.warnings) cli::print_warning(warning);
+}
+
+int status_of(const report::Compared& compared, bool explains) {
   if (!compared.verdict && !compared.untimed_side.empty()) {
     cli::print_notice(compared.untimed_side);
     return kInconclusive;
   }
   if (!compared.verdict || compared.verdict == analysis::Verdict::pass) return 0;
-  // A log of a failed job must say why, also when the report went to a file or a program.
-  if (format != "table" && isatty(STDOUT_FILENO) == 0) {
-    for (const report::Note& line : report.headlines) {
-      if (line.tone != report::Tone::dim) cli::print_notice(line.text);
-    }
+  for (const report::Note& line : compared.report.headlines) {
+    if (explains && line.tone != report::Tone::dim) cli::print_notice(line.text);
   }
   return compared.verdict == analysis::Verdict::regression ? kRegression : kInconclusive;
+}
+
+int print_comparison(const report::Compared& compared, const std::string& format) {
+  print_report(compared.report, format);
+  // A log of a failed job must say why, also when the report went to a file or a program.
+  return status_of(compared, format != "table" && isatty(STDOUT_FILENO) == 0);
 }
 
 std::vector<cli::ExitStatus> gate_statuses() {

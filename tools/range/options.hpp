@@ -20,6 +20,15 @@ int64_t parse_time(const std::string& text);
 
 std::function<void(double)> reading_progress(const std::string& path);
 
+cli::Option no_source_option(analysis::Gate& gate);
+
+/// The formats that only a range has.
+inline const std::vector<std::string> kHistoryFormats{"bencher", "gha-benchmark"};
+
+/// As cli::print, and also in those formats and as `junit`.
+void print_report(const report::Report& report, const std::string& format);
+/// The exit status. With `explains`, standard error says why a gate did not pass.
+int status_of(const report::Compared& compared, bool explains);
 /// Returns the exit status.
 int print_comparison(const report::Compared& compared, const std::string& format);
 std::vector<cli::ExitStatus> gate_statuses();

@@ -62,6 +62,11 @@ TEST_CASE("the documents are those of the tools") {
   CHECK_THAT(capture.detail_json(0), ContainsSubstring(R"("duration_ns": 10000)"));
   CHECK_THAT(capture.range_json(), ContainsSubstring(R"("median_ns": 8500)"));
   CHECK_THAT(capture.range_json({1, 1}), ContainsSubstring(R"("median_ns": 7000)"));
+  CHECK_THAT(capture.range_by_json("shape", {1, 1}), ContainsSubstring(R"("per_call_median_ns": 7000)"));
+  CHECK_THAT(capture.pipelines_json(), ContainsSubstring("wayrender.pipelines/1"));
+  CHECK_THAT(capture.breakdown_json({1, 1}), ContainsSubstring("wayrender.breakdown/1"));
+  CHECK_THAT(capture.memory_json(), ContainsSubstring("wayrender.memory/1"));
+  CHECK_THROWS_WITH(capture.lines_json("blur"), ContainsSubstring("has no counts"));
 }
 
 TEST_CASE("failures are standard exceptions that name the cause") {
