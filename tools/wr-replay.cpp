@@ -20,12 +20,15 @@ shader::Extent parse_invocation(Text text) {
 }
 
 cli::Option input_option(const char* name, const char* help, std::vector<analysis::Setting>& inputs) {
-  return {name, "SLOT=DATA", help, [&inputs](Text text) { inputs.push_back(replay::parse_setting(text)); }, {}, false, true};
+  return {name, "SLOT=DATA", help, [&inputs](Text text) { inputs.push_back(replay::parse_setting(text)); },
+          {},   false,       true};
 }
 
 std::vector<cli::Option> options_of(replay::Request& request) {
-  std::vector<cli::Option> options{
-      {.value = "FILE", .help = "A capture made with --extract, or with --new a shader", .target = &request.file, .required = true}};
+  std::vector<cli::Option> options{{.value = "FILE",
+                                    .help = "A capture made with --extract, or with --new a shader",
+                                    .target = &request.file,
+                                    .required = true}};
   for (cli::Option& option : replay::shared_options(request, false)) options.push_back(std::move(option));
   options.insert(
       options.end(),
@@ -34,7 +37,8 @@ std::vector<cli::Option> options_of(replay::Request& request) {
         [&request](Text text) { request.max_seconds = replay::parse_seconds(text); }},
        {"--watch", "", "Run again whenever the shader, a file that it includes, or an input is saved.", &request.watch},
        {"--new", "", "FILE is a shader. Run it with no program, on what --buffer and --image give.", &request.is_new},
-       input_option("--buffer", "With --new: a .npy file, a raw file or zeros:BYTES, for SET.BINDING or a name.", request.inputs.buffers),
+       input_option("--buffer", "With --new: a .npy file, a raw file or zeros:BYTES, for SET.BINDING or a name.",
+                    request.inputs.buffers),
        input_option("--image", "With --new: a .npy file or zeros:WIDTHxHEIGHT.", request.inputs.images),
        input_option("--expect", "With --new: the file that an output must equal.", request.inputs.expected),
        {"--save", "DIR", "Write each output there, as a .npy file where its type allows.", &request.save},
@@ -75,20 +79,23 @@ int main(int argc, char** argv) {
   replay::Request request;
   request.arguments.assign(argv + 1, argv + argc);
   const cli::Tool tool{
-      .main = {.name = "wr-replay",
-               .summary = "Run one dispatch alone, and try a change to it",
-               .description =
-                   "Runs a dispatch that wr-capture --extract stored, checks that it gives the captured output, and "
-                   "times it. Its inputs are restored before each run.\n"
-                   "With --shader, --spec, --groups or --push, the original and that variant run in turn. The answer is "
-                   "the speedup with its 95% confidence interval, and whether the output is the same.",
-               .options = options_of(request),
-               .examples = {{"wr-replay blur.wrtrace", "Check and time the dispatch"},
-                            {"wr-replay blur.wrtrace --shader blur2.comp --watch", "Judge an edit on each save"},
-                            {"wr-replay blur.wrtrace --shader blur.comp --trace-invocation 3,4,0", "Step through one invocation"},
-                            {"wr-replay --new add.comp --groups 64 --buffer 0.0=in.npy --buffer 0.1=zeros:16384 --expect 0.1=out.npy",
-                             "Test a shader with no program"}},
-               .run = [&request] { return replay_as_asked(request); }},
+      .main =
+          {.name = "wr-replay",
+           .summary = "Run one dispatch alone, and try a change to it",
+           .description =
+               "Runs a dispatch that wr-capture --extract stored, checks that it gives the captured output, and "
+               "times it. Its inputs are restored before each run.\n"
+               "With --shader, --spec, --groups or --push, the original and that variant run in turn. The answer is "
+               "the speedup with its 95% confidence interval, and whether the output is the same.",
+           .options = options_of(request),
+           .examples = {{"wr-replay blur.wrtrace", "Check and time the dispatch"},
+                        {"wr-replay blur.wrtrace --shader blur2.comp --watch", "Judge an edit on each save"},
+                        {"wr-replay blur.wrtrace --shader blur.comp --trace-invocation 3,4,0",
+                         "Step through one invocation"},
+                        {"wr-replay --new add.comp --groups 64 --buffer 0.0=in.npy --buffer 0.1=zeros:16384 --expect "
+                         "0.1=out.npy",
+                         "Test a shader with no program"}},
+           .run = [&request] { return replay_as_asked(request); }},
       .statuses = {{"0", "Every output is right"},
                    {"1", "An output differs"},
                    {"2", "Wrong usage, unreadable input, or a kernel or variant that could not run"}}};

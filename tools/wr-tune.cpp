@@ -33,7 +33,8 @@ int main(int argc, char** argv) {
   std::vector<cli::Option> options{
       {.value = "FILE", .help = "A capture made with --extract", .target = &files, .required = true}};
   for (cli::Option& option : replay::shared_options(shared, true)) options.push_back(std::move(option));
-  options.push_back({"--where", "CONDITION", "Try only the variants for which this expression is true.", &tuning.conditions});
+  options.push_back(
+      {"--where", "CONDITION", "Try only the variants for which this expression is true.", &tuning.conditions});
   options.push_back({"--max-time", "TIME", "End the search by about then, with the variants that it has tried.",
                      [&tuning](const std::string& text) { tuning.max_seconds = replay::parse_seconds(text); }});
 

@@ -142,7 +142,8 @@ class NullDevice {
     for (const trace::TargetBinding& each : bindings) {
       if (each.set >= kMostSets) throw Error(fmt::format("it uses set {}, and RADV has {}", each.set, kMostSets));
       sets.resize(std::max<size_t>(sets.size(), each.set + 1));
-      sets[each.set].push_back({each.binding, static_cast<VkDescriptorType>(each.type), each.count, VK_SHADER_STAGE_ALL});
+      sets[each.set].push_back(
+          {each.binding, static_cast<VkDescriptorType>(each.type), each.count, VK_SHADER_STAGE_ALL});
     }
     std::vector<VkDescriptorSetLayout> layouts;
     for (const auto& set : sets) {
@@ -151,8 +152,13 @@ class NullDevice {
       expect(WR_RADV(vkCreateDescriptorSetLayout)(device_, &info, nullptr, &layouts.emplace_back()), "lay out a set");
     }
     const VkPushConstantRange pushed{VK_SHADER_STAGE_ALL, 0, push_bytes_};
-    const VkPipelineLayoutCreateInfo info{VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO, nullptr, 0,
-                                          static_cast<uint32_t>(layouts.size()), layouts.data(), 1, &pushed};
+    const VkPipelineLayoutCreateInfo info{VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
+                                          nullptr,
+                                          0,
+                                          static_cast<uint32_t>(layouts.size()),
+                                          layouts.data(),
+                                          1,
+                                          &pushed};
     VkPipelineLayout layout = VK_NULL_HANDLE;
     expect(WR_RADV(vkCreatePipelineLayout)(device_, &info, nullptr, &layout), "lay out the pipeline");
     return layout;
@@ -160,7 +166,8 @@ class NullDevice {
 
   VkPipeline create_compute(const VkPipelineShaderStageCreateInfo& stage, VkPipelineLayout layout,
                             VkPipelineCreateFlags flags) const {
-    const VkComputePipelineCreateInfo info{VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO, nullptr, flags, stage, layout};
+    const VkComputePipelineCreateInfo info{VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO, nullptr, flags, stage,
+                                           layout};
     VkPipeline pipeline = VK_NULL_HANDLE;
     expect(WR_RADV(vkCreateComputePipelines)(device_, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline), "compile it");
     return pipeline;

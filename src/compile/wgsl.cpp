@@ -92,7 +92,8 @@ std::optional<uint32_t> WgslFile::attribute_value(const WgslDeclaration& declara
   if (std::from_chars(expression.data(), end, *value).ptr == end) return value;
 
   // The compiler works out any other expression, as the size of an entry point that is added for the purpose.
-  const std::string probe = fmt::format("\n@compute @workgroup_size(u32({}) + 1u) fn wayrender_probe() {{}}", expression);
+  const std::string probe =
+      fmt::format("\n@compute @workgroup_size(u32({}) + 1u) fn wayrender_probe() {{}}", expression);
   const WgpuOutput output = run_wgpu(text_ + probe, {path_, "compute", "wayrender_probe"});
   if (!output.succeeded) throw Error(fmt::format("{}: @{}({}) has no value", path_, attribute, expression));
   spirv::walk(words_in(output.bytes), [&](const spirv::Instruction& in) {

@@ -15,7 +15,9 @@ class Tokens {
   /// Empty at the end.
   std::string_view next() {
     skip_blanks();
-    const auto in_word = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_' || letter > 127; };
+    const auto in_word = [](unsigned char letter) {
+      return std::isalnum(letter) != 0 || letter == '_' || letter > 127;
+    };
     const auto length = static_cast<size_t>(std::find_if_not(text_.begin(), text_.end(), in_word) - text_.begin());
     const std::string_view token = text_.substr(0, std::max<size_t>(length, 1));
     text_.remove_prefix(token.size());

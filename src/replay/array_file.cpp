@@ -105,7 +105,8 @@ OutputFile file_of(const Kernel& kernel, const analysis::OutputView& view, std::
 
   const size_t count = view.size / (type->width / 8);
   std::vector<size_t> shape{count};
-  if (view.extent[0] != 0) shape = {view.extent[2], view.extent[1], view.extent[0], view.texels.value().channels.size()};
+  if (view.extent[0] != 0)
+    shape = {view.extent[2], view.extent[1], view.extent[0], view.texels.value().channels.size()};
   if (shape.size() == 4 && shape.front() == 1) shape.erase(shape.begin());
   if (const auto given = kernel.shapes.find(view.region); given != kernel.shapes.end()) {
     size_t elements = 1;
@@ -113,8 +114,8 @@ OutputFile file_of(const Kernel& kernel, const analysis::OutputView& view, std::
     if (elements == count) shape = given->second;
   }
   std::ostringstream head;
-  xt::detail::write_header(head, fmt::format("{}{}{}", type->width == 8 ? '|' : '<', kind->first, type->width / 8), false,
-                           shape);
+  xt::detail::write_header(head, fmt::format("{}{}{}", type->width == 8 ? '|' : '<', kind->first, type->width / 8),
+                           false, shape);
   return {view.slot() + ".npy", head.str(), file.data};
 }
 

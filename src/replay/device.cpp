@@ -29,7 +29,8 @@ bool had_feature(const trace::Extract& extract, VkStructureType type, size_t /*f
 }  // namespace
 
 void check(VkResult result, const char* call) {
-  if (result == VK_ERROR_DEVICE_LOST) throw DeviceLost("the device was lost, as after an access out of bounds or a hang");
+  if (result == VK_ERROR_DEVICE_LOST)
+    throw DeviceLost("the device was lost, as after an access out of bounds or a hang");
   if (result < VK_SUCCESS) throw Error(fmt::format("the driver refused {}: {}", call, string_VkResult(result)));
 }
 
@@ -115,7 +116,8 @@ void Device::enable_robustness(const trace::Extract& extract) {
   const auto follow_flag = [&](const char* name, const char* extension, VkStructureType type, size_t flags,
                                size_t place) {
     return follow(name, had_feature(extract, type, flags, place), [&] {
-      return (extension == nullptr || features_->enable(std::string(extension))) && features_->enable(type, flags, place);
+      return (extension == nullptr || features_->enable(std::string(extension))) &&
+             features_->enable(type, flags, place);
     });
   };
   using Second = VkPhysicalDeviceRobustness2FeaturesEXT;
@@ -131,7 +133,8 @@ void Device::enable_robustness(const trace::Extract& extract) {
          had_feature(extract, kCore, WR_FEATURE(VkPhysicalDeviceVulkan13Features, robustImageAccess)) ||
              had_feature(extract, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_IMAGE_ROBUSTNESS_FEATURES, 1, 0),
          [&] {
-           return api_minor >= 3 && features_->enable(kCore, WR_FEATURE(VkPhysicalDeviceVulkan13Features, robustImageAccess));
+           return api_minor >= 3 &&
+                  features_->enable(kCore, WR_FEATURE(VkPhysicalDeviceVulkan13Features, robustImageAccess));
          });
   has_pipeline_robustness = follow("pipelineRobustness", extract.robustness != std::array<uint32_t, 2>{}, [&] {
     return features_->enable(std::string(VK_EXT_PIPELINE_ROBUSTNESS_EXTENSION_NAME)) &&
@@ -153,8 +156,8 @@ void Device::enable_tools(const trace::Extract& extract) {
     return (image.flags & VK_IMAGE_CREATE_2D_VIEW_COMPATIBLE_BIT_EXT) != 0;
   };
   for (size_t place = 0; place < 2 && std::ranges::any_of(extract.images, has_slices); ++place) {
-    enable(VK_EXT_IMAGE_2D_VIEW_OF_3D_EXTENSION_NAME, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_IMAGE_2D_VIEW_OF_3D_FEATURES_EXT,
-           2, place);
+    enable(VK_EXT_IMAGE_2D_VIEW_OF_3D_EXTENSION_NAME,
+           VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_IMAGE_2D_VIEW_OF_3D_FEATURES_EXT, 2, place);
   }
   if (!enable(VK_KHR_SHADER_CLOCK_EXTENSION_NAME, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_CLOCK_FEATURES_KHR,
               WR_FEATURE(VkPhysicalDeviceShaderClockFeaturesKHR, shaderDeviceClock))) {
@@ -163,7 +166,8 @@ void Device::enable_tools(const trace::Extract& extract) {
   }
   record.clock_bits = 32;  // No more are read.
   record.uses_clock = driver_ == VK_DRIVER_ID_MESA_LLVMPIPE || driver_ == VK_DRIVER_ID_NVIDIA_PROPRIETARY;
-  if (!record.uses_clock) record.why_no_clock = "this driver's shader clock is not proven, so only --timing clock uses it";
+  if (!record.uses_clock)
+    record.why_no_clock = "this driver's shader clock is not proven, so only --timing clock uses it";
 }
 
 void Device::create() {
@@ -207,14 +211,16 @@ std::string Device::lacks(std::string_view spirv) {
 VkDeviceMemory Device::allocate(const VkMemoryRequirements& needs, bool mapped, bool has_address) const {
   constexpr VkMemoryPropertyFlags kHost = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
   const VkMemoryPropertyFlags needed = mapped ? kHost : 0;
-  const VkMemoryPropertyFlags better = mapped ? VK_MEMORY_PROPERTY_HOST_CACHED_BIT : VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
+  const VkMemoryPropertyFlags better =
+      mapped ? VK_MEMORY_PROPERTY_HOST_CACHED_BIT : VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
   VkPhysicalDeviceMemoryProperties memory{};
   vkGetPhysicalDeviceMemoryProperties(physical, &memory);
   const VkMemoryAllocateFlagsInfo flags{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO, nullptr,
                                         VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
   for (const VkMemoryPropertyFlags wanted : {needed | better, needed}) {
     for (uint32_t type = 0; type < memory.memoryTypeCount; ++type) {
-      if ((needs.memoryTypeBits >> type) % 2 == 0 || (memory.memoryTypes[type].propertyFlags & wanted) != wanted) continue;
+      if ((needs.memoryTypeBits >> type) % 2 == 0 || (memory.memoryTypes[type].propertyFlags & wanted) != wanted)
+        continue;
       return make(vkAllocateMemory,
                   {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, has_address ? &flags : nullptr, needs.size, type},
                   fmt::format("{} bytes of memory", needs.size).c_str());
@@ -245,7 +251,8 @@ void Device::barrier(VkCommandBuffer commands) {
   const VkMemoryBarrier all{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, VK_ACCESS_MEMORY_WRITE_BIT,
                             VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT};
   vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
-                       VK_PIPELINE_STAGE_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &all, 0, nullptr, 0, nullptr);
+                       VK_PIPELINE_STAGE_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &all, 0, nullptr, 0,
+                       nullptr);
 }
 
 void Device::run(const std::function<void(VkCommandBuffer)>& record_commands) const {

@@ -108,17 +108,17 @@ void DeviceMemory::make_buffer(uint32_t index) {
 VkImage DeviceMemory::make_image(uint32_t index) const {
   const trace::ExtractImage& image = extract_.images[index];
   const trace::Image& shape = image.shape;
-  VkImageCreateInfo info{.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
-                         .flags = image.flags & (VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT |
-                                                 VK_IMAGE_CREATE_2D_ARRAY_COMPATIBLE_BIT |
-                                                 VK_IMAGE_CREATE_2D_VIEW_COMPATIBLE_BIT_EXT),
-                         .imageType = static_cast<VkImageType>(shape.type),
-                         .format = static_cast<VkFormat>(shape.format),
-                         .extent = {shape.extent[0], shape.extent[1], shape.extent[2]},
-                         .mipLevels = shape.mip_levels,
-                         .arrayLayers = shape.array_layers,
-                         .samples = VK_SAMPLE_COUNT_1_BIT,
-                         .usage = VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT};
+  VkImageCreateInfo info{
+      .sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
+      .flags = image.flags & (VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT | VK_IMAGE_CREATE_2D_ARRAY_COMPATIBLE_BIT |
+                              VK_IMAGE_CREATE_2D_VIEW_COMPATIBLE_BIT_EXT),
+      .imageType = static_cast<VkImageType>(shape.type),
+      .format = static_cast<VkFormat>(shape.format),
+      .extent = {shape.extent[0], shape.extent[1], shape.extent[2]},
+      .mipLevels = shape.mip_levels,
+      .arrayLayers = shape.array_layers,
+      .samples = VK_SAMPLE_COUNT_1_BIT,
+      .usage = VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT};
   for_each_descriptor(extract_, [&](const trace::ExtractBinding&, const trace::ExtractDescriptor& descriptor) {
     if (descriptor.image != index) return;
     info.usage |= is_storage(descriptor.type) ? VK_IMAGE_USAGE_STORAGE_BIT : VK_IMAGE_USAGE_SAMPLED_BIT;
@@ -158,13 +158,12 @@ void DeviceMemory::upload() {
   for (uint32_t region = 0; region < regions_.size(); ++region) stage(region);
   device_.run([this](VkCommandBuffer commands) {
     for (size_t index = 0; index < images_.size(); ++index) {
-      const VkImageMemoryBarrier barrier{
-          .sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
-          .dstAccessMask = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT,
-          .newLayout = VK_IMAGE_LAYOUT_GENERAL,
-          .image = images_[index],
-          .subresourceRange = {all_aspects(extract_.images[index]), 0, VK_REMAINING_MIP_LEVELS, 0,
-                               VK_REMAINING_ARRAY_LAYERS}};
+      const VkImageMemoryBarrier barrier{.sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
+                                         .dstAccessMask = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT,
+                                         .newLayout = VK_IMAGE_LAYOUT_GENERAL,
+                                         .image = images_[index],
+                                         .subresourceRange = {all_aspects(extract_.images[index]), 0,
+                                                              VK_REMAINING_MIP_LEVELS, 0, VK_REMAINING_ARRAY_LAYERS}};
       vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0,
                            nullptr, 0, nullptr, 1, &barrier);
     }
@@ -189,7 +188,8 @@ void DeviceMemory::copy(VkCommandBuffer commands, uint32_t region, VkBuffer othe
   const VkBufferImageCopy part{.bufferOffset = own.staged,
                                .imageSubresource = {image.aspect, record.mip, record.first_layer, record.layers},
                                .imageExtent = {width, height, depth}};
-  if (to_region) return vkCmdCopyBufferToImage(commands, other, images_[record.image], VK_IMAGE_LAYOUT_GENERAL, 1, &part);
+  if (to_region)
+    return vkCmdCopyBufferToImage(commands, other, images_[record.image], VK_IMAGE_LAYOUT_GENERAL, 1, &part);
   vkCmdCopyImageToBuffer(commands, images_[record.image], VK_IMAGE_LAYOUT_GENERAL, other, 1, &part);
 }
 

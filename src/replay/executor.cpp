@@ -67,8 +67,8 @@ std::string Executor::add_clock(const Launch& launch, std::string& why_not) cons
   } else if (launch.free_set >= device_.limits.maxBoundDescriptorSets) {
     why_not = "no descriptor set is free for the clock's record";
   } else {
-    const auto rewritten =
-        spirv::add_clock(shader::words_of(launch.spirv), launch.stage.entry_point, spirv::ClockBinding{launch.free_set});
+    const auto rewritten = spirv::add_clock(shader::words_of(launch.spirv), launch.stage.entry_point,
+                                            spirv::ClockBinding{launch.free_set});
     if (rewritten.index() == 0) return bytes_of_words(std::get<0>(rewritten));
     why_not = "the shader can't be rewritten, since " + std::string(describe(std::get<1>(rewritten)));
   }
@@ -193,7 +193,8 @@ RunTimes Executor::time(uint32_t id, uint32_t runs, bool flushed) {
     std::memcpy(stamps.data(), results_.mapped + kStampsOffset + run * sizeof stamps, sizeof stamps);
     const double interval = static_cast<double>((stamps[1] - stamps[0]) & mask) * device_.record.timestamp_period;
     times.intervals.push_back(interval);
-    if (const auto span = prepared.clocked ? span_of(launch, run, interval) : std::nullopt) times.spans.push_back(*span);
+    if (const auto span = prepared.clocked ? span_of(launch, run, interval) : std::nullopt)
+      times.spans.push_back(*span);
   }
   if (times.spans.size() < runs) times.spans.clear();
   return times;
@@ -206,7 +207,8 @@ std::optional<double> Executor::span_of(const Launch& launch, uint32_t run, doub
   if (interval_ns / period >= INT32_MAX) return std::nullopt;
   const auto word = [&](uint64_t slot, uint32_t offset) {
     uint32_t value = 0;
-    std::memcpy(&value, results_.mapped + uint64_t{run} * kClockRecordBytes + slot * spirv::kClockSlotBytes + offset, 4);
+    std::memcpy(&value, results_.mapped + uint64_t{run} * kClockRecordBytes + slot * spirv::kClockSlotBytes + offset,
+                4);
     return value;
   };
   uint64_t slots = 1;

@@ -15,14 +15,20 @@ std::vector<double> evaluate(const char* option, const std::string& expressions,
   try {
     parser.DefineNameChars("0123456789_.abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ");
     parser.ClearFun();
-    parser.DefineFun("ceil", +[](double value) { return std::ceil(value); });
-    parser.DefineFun("floor", +[](double value) { return std::floor(value); });
-    parser.DefineFun("mod", +[](double a, double b) { return std::fmod(a, b); });
-    parser.DefineFun("min", +[](double a, double b) { return std::fmin(a, b); });
-    parser.DefineFun("max", +[](double a, double b) { return std::fmax(a, b); });
+    parser.DefineFun(
+        "ceil", +[](double value) { return std::ceil(value); });
+    parser.DefineFun(
+        "floor", +[](double value) { return std::floor(value); });
+    parser.DefineFun(
+        "mod", +[](double a, double b) { return std::fmod(a, b); });
+    parser.DefineFun(
+        "min", +[](double a, double b) { return std::fmin(a, b); });
+    parser.DefineFun(
+        "max", +[](double a, double b) { return std::fmax(a, b); });
     for (const auto& [name, value] : variables) {
       constexpr size_t kLongestName = 99;
-      if (name.empty() || name.size() > kLongestName || name.find_first_not_of(parser.ValidNameChars()) != std::string::npos ||
+      if (name.empty() || name.size() > kLongestName ||
+          name.find_first_not_of(parser.ValidNameChars()) != std::string::npos ||
           std::isdigit(static_cast<unsigned char>(name.front())) != 0)
         continue;
       parser.DefineConst(name, value);

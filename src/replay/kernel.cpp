@@ -125,9 +125,9 @@ void Kernel::describe_outputs() {
     const shader::Instruction* variable = own != nullptr ? variable_at(program, *own) : nullptr;
     for (const trace::ExtractDescriptor& descriptor : binding.descriptors) {
       if (descriptor.region == trace::kNone || !is_storage(descriptor.type)) continue;
-      OutputView& view = outputs.emplace_back(OutputView{binding.set, binding.binding, descriptor.element, "",
-                                                         descriptor.region, descriptor.offset, descriptor.size,
-                                                         own != nullptr && own->written});
+      OutputView& view =
+          outputs.emplace_back(OutputView{binding.set, binding.binding, descriptor.element, "", descriptor.region,
+                                          descriptor.offset, descriptor.size, own != nullptr && own->written});
       set_types(program, variable, descriptor, extract, view);
     }
   }

@@ -46,7 +46,9 @@ struct Kernel {
   std::vector<ByteRange> write_only;
   std::map<uint32_t, std::vector<size_t>> shapes;  ///< By region, of those that were read from a .npy file.
 
-  std::string_view expected_bytes(size_t region) const { return after[region].empty() ? before[region] : after[region]; }
+  std::string_view expected_bytes(size_t region) const {
+    return after[region].empty() ? before[region] : after[region];
+  }
   /// Fills in `outputs` and `write_only`, and fits the original. Throws Error.
   void describe_outputs();
 };

@@ -63,9 +63,9 @@ Pipeline::Pipeline(const Device& device, const trace::Extract& extract, const La
                         sets.data(), pushed.size > 0 ? 1U : 0U, &pushed},
                        "a pipeline layout");
   const std::vector<uint32_t> words = shader::words_of(spirv);
-  VkShaderModule module = device.make(
-      vkCreateShaderModule, {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0, spirv.size(), words.data()},
-      "the shader");
+  VkShaderModule module =
+      device.make(vkCreateShaderModule,
+                  {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0, spirv.size(), words.data()}, "the shader");
 
   std::string values;
   std::vector<VkSpecializationMapEntry> entries;

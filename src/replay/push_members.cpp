@@ -71,12 +71,14 @@ std::string set_push_constants(Launch& launch, const std::vector<analysis::Setti
   launch.push_constants.resize(std::max<size_t>(given, push_bytes_of(program)));
   std::vector<bool> is_set(numbers.size());
   for (const auto& [name, text] : settings) {
-    auto number = std::ranges::find_if(numbers, [&, &wanted = name](const auto& one) { return is_named(one, wanted, block_name); });
+    auto number = std::ranges::find_if(
+        numbers, [&, &wanted = name](const auto& one) { return is_named(one, wanted, block_name); });
     if (number == numbers.end()) {
       std::vector<std::string> names;
       names.reserve(numbers.size());
       for (const PushNumber& one : numbers) names.push_back(one.member);
-      throw Error(fmt::format("--push: the shader has no push constant '{}'; {}", name, analysis::describe_nearest(name, names)));
+      throw Error(fmt::format("--push: the shader has no push constant '{}'; {}", name,
+                              analysis::describe_nearest(name, names)));
     }
     for (const std::string& value : split_values(text)) {
       if (number == numbers.end()) throw Error(fmt::format("--push {}: there are more values than numbers", name));

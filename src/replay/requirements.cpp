@@ -132,9 +132,9 @@ std::string FeatureSet::enable(const ShaderNeeds& needs) {
   std::string lacking;
   const auto lack = [&lacking](const RequirementWay* way, std::string_view asked) {
     if (way == nullptr || !lacking.empty()) return;
-    const std::string needed = way->feature != nullptr  ? way->feature
+    const std::string needed = way->feature != nullptr   ? way->feature
                                : *way->extension != '\0' ? way->extension
-                                                        : fmt::format("Vulkan 1.{}", way->minor);
+                                                         : fmt::format("Vulkan 1.{}", way->minor);
     lacking = fmt::format("{}, which the shader needs for {}", needed, asked);
   };
   for (const uint32_t capability : needs.capabilities) {

@@ -19,7 +19,8 @@ std::string why_no_extract(const trace::Capture& capture, const std::string& tex
     });
   };
   std::vector<std::string> names = analysis::sampled_scopes(capture);
-  const bool has_scope = std::ranges::any_of(names, [&](const auto& name) { return wr::matches(wanted.pattern, name); });
+  const bool has_scope =
+      std::ranges::any_of(names, [&](const auto& name) { return wr::matches(wanted.pattern, name); });
   if (matches(trace::PipelineKind::compute) || has_scope) {
     return fmt::format("--extract '{}' kept nothing: the recorded frames have no finished dispatch #{} of '{}'", text,
                        wanted.ordinal, wanted.pattern);

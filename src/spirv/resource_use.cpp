@@ -135,17 +135,19 @@ class UseFinder {
       origin.second = in.word(4);
     if (op == spv::OpFunctionCall) return pass_argument(in, word, origin);
     const uint32_t result_type = module_.at(in.word(1)).op;
-    const bool loads_handle = op == spv::OpLoad && result_type >= spv::OpTypeImage &&
-                              result_type <= spv::OpTypeSampledImage;
+    const bool loads_handle =
+        op == spv::OpLoad && result_type >= spv::OpTypeImage && result_type <= spv::OpTypeSampledImage;
     const bool derives = loads_handle || is_access_chain(op) || op == spv::OpPtrAccessChain ||
                          op == spv::OpCopyObject || op == spv::OpSelect || op == spv::OpPhi ||
                          op == spv::OpImageTexelPointer || op == spv::OpSampledImage || op == spv::OpImage;
     if (derives) grew_ |= origins_[in.word(2)].insert(origin).second;
 
-    const bool asks_size = op == spv::OpArrayLength || (op >= spv::OpImageQueryFormat && op <= spv::OpImageQuerySamples);
+    const bool asks_size =
+        op == spv::OpArrayLength || (op >= spv::OpImageQueryFormat && op <= spv::OpImageQuerySamples);
     const bool only_writes = word == 1 && (op == spv::OpStore || op == spv::OpImageWrite || op == spv::OpAtomicStore ||
                                            op == spv::OpCopyMemory || std::ranges::count(kMatrixStores, op) > 0);
-    note(origin, certain && !derives, !derives && !asks_size && !only_writes, !derives && !asks_size && !only_reads(in, word));
+    note(origin, certain && !derives, !derives && !asks_size && !only_writes,
+         !derives && !asks_size && !only_reads(in, word));
   }
 
   static bool only_reads(const Instruction& in, size_t word) {
@@ -278,9 +280,8 @@ class UseFinder {
 }  // namespace
 
 const BindingUse* ResourceUse::find(uint32_t set, uint32_t binding) const {
-  const auto found = std::ranges::find_if(bindings, [&](const BindingUse& use) {
-    return use.set == set && use.binding == binding;
-  });
+  const auto found =
+      std::ranges::find_if(bindings, [&](const BindingUse& use) { return use.set == set && use.binding == binding; });
   return found == bindings.end() ? nullptr : &*found;
 }
 

@@ -86,7 +86,8 @@ class TraceRecorder {
     const uint32_t one = editor_.uint_constant(1);
     const auto store = [&](uint32_t type, Words indices, uint32_t value) {
       indices.insert(indices.begin(), {record_, zero});
-      code.statement(spv::OpStore, {code.value(spv::OpAccessChain, editor_.pointer_type(storage_, type), indices), value});
+      code.statement(spv::OpStore,
+                     {code.value(spv::OpAccessChain, editor_.pointer_type(storage_, type), indices), value});
     };
     append_ = code.value(spv::OpFunction, void_,
                          {spv::FunctionControlMaskNone, editor_.type(spv::OpTypeFunction, {void_, uint_, uvec4_})});
@@ -231,7 +232,8 @@ class TracePass {
     std::vector<const Instruction*> phis;
     for (size_t at = 0; at + 1 < body.size(); ++at) {
       const Instruction& in = body[at];
-      has_new_line |= in.op == spv::OpLine || (is_debug_info(in) && in.word(4) == NonSemanticShaderDebugInfo100DebugLine);
+      has_new_line |=
+          in.op == spv::OpLine || (is_debug_info(in) && in.word(4) == NonSemanticShaderDebugInfo100DebugLine);
       if (in.op == spv::OpLabel) has_new_line = false;
       if (in.op == spv::OpPhi) phis.push_back(&in);
       // Nothing may come before a block's phis and variables, or between a merge and its branch.
@@ -265,7 +267,8 @@ class TracePass {
     if ((starts_line && !is_traced) || in.op == spv::OpFunctionCall) add_site(in, 0, {}, before);
     if (!is_traced) return;
     const bool has_texel = in.op == spv::OpImageRead || in.op == spv::OpImageFetch;
-    const bool has_place = has_texel || in.op == spv::OpLoad || (in.op >= spv::OpAtomicLoad && in.op <= spv::OpAtomicXor);
+    const bool has_place =
+        has_texel || in.op == spv::OpLoad || (in.op >= spv::OpAtomicLoad && in.op <= spv::OpAtomicXor);
     add_site(in, in.word(2), has_place ? indices_of(in.word(3), has_texel ? in.word(4) : 0) : Words{}, after);
   }
 
@@ -280,8 +283,8 @@ class TracePass {
     Words indices(coordinates != 0 ? 1 : 0, coordinates);
     for (uint32_t depth = 0; depth < kMostTraceDepth; ++depth) {
       const Instruction& in = module_.definition(id);
-      const bool is_chain = in.op == spv::OpAccessChain || in.op == spv::OpInBoundsAccessChain ||
-                            in.op == spv::OpImageTexelPointer;
+      const bool is_chain =
+          in.op == spv::OpAccessChain || in.op == spv::OpInBoundsAccessChain || in.op == spv::OpImageTexelPointer;
       if (!is_chain && in.op != spv::OpLoad && in.op != spv::OpCopyObject && in.op != spv::OpImage) break;
       for (const uint32_t index : in.from(is_chain ? 4 : in.size())) {
         if (module_.definition(index).op != spv::OpConstant) indices.push_back(index);

@@ -4,8 +4,9 @@
 // it.
 //
 // The record is a list of events of kTraceEventWords words. Word 0 of event 0 counts the others, including those that
-// found no room. Each other event has kTraceValueWords words of values, and then the index of its site. A site with more
-// values takes several events in a row. A number takes one word, or two if it has 64 bits; a narrower one is widened.
+// found no room. Each other event has kTraceValueWords words of values, and then the index of its site. A site with
+// more values takes several events in a row. A number takes one word, or two if it has 64 bits; a narrower one is
+// widened.
 
 #include <array>
 #include <cstdint>
@@ -29,8 +30,8 @@ struct TraceOperand {
 
 /// An instruction that leaves events when it runs.
 struct TraceSite {
-  uint32_t word = 0;     ///< Where it starts in the module as it was given.
-  uint32_t subject = 0;  ///< What it computes, stores, returns or branches on. 0 if it only marks a line.
+  uint32_t word = 0;                   ///< Where it starts in the module as it was given.
+  uint32_t subject = 0;                ///< What it computes, stores, returns or branches on. 0 if it only marks a line.
   std::vector<TraceOperand> operands;  ///< The subject, if its type can be recorded, and any indices that name it.
   uint32_t value_words = 0;
 

@@ -131,6 +131,7 @@ struct Tables {
     add_executable_hooks(staged[VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME]);
     add_launch_hooks(staged[VK_NVX_BINARY_IMPORT_EXTENSION_NAME]);
     add_fault_hooks(staged[VK_EXT_DEVICE_FAULT_EXTENSION_NAME]);
+    add_origin_hooks(staged["VK_KHR_pipeline_binary"]);
   }
 };
 

@@ -22,6 +22,7 @@ void add_marker_hooks(Hooks& hooks);
 void add_launch_hooks(Hooks& hooks);
 void add_fault_hooks(Hooks& hooks);
 void add_executable_hooks(Hooks& hooks);
+void add_origin_hooks(Hooks& hooks);
 
 std::vector<VkQueueFamilyProperties> staged_families(const VkQueueFamilyProperties& real);
 

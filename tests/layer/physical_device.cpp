@@ -92,6 +92,7 @@ constexpr auto kExtensions = [](auto call, VkPhysicalDevice physical, const char
   for (const VkExtensionProperties& staged : {VkExtensionProperties{"VK_EXT_device_fault", 2},
                                               {"VK_AMD_buffer_marker", 1},
                                               {"VK_EXT_frame_boundary", 1},
+                                              {"VK_KHR_pipeline_binary", 1},
                                               {"VK_NVX_binary_import", 1},
                                               {VK_AMD_DEVICE_COHERENT_MEMORY_EXTENSION_NAME, 1},
                                               {VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME, 1}}) {

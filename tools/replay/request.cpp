@@ -76,7 +76,8 @@ void time_and_recheck(const Request& request, const Subject& subject, Trial& tri
   const double ratio = analysis::median_of(result.rounds, &Round::original_ns) / static_cast<double>(*program_ns);
   // The other state of the caches can only explain a time that is too short if they are warm, or too long if not.
   if (std::abs(ratio - 1) <= analysis::kAgreement || (ratio < 1) == flushed) return;
-  result.other_cache_ns = analysis::median_of(take_rounds(trial, Trial::kOriginal, !flushed, kLeastRounds, 0), &Round::original_ns);
+  result.other_cache_ns =
+      analysis::median_of(take_rounds(trial, Trial::kOriginal, !flushed, kLeastRounds, 0), &Round::original_ns);
 }
 
 std::vector<std::string> save_outputs(const Request& request, const Kernel& kernel, const Trial& trial) {
@@ -87,10 +88,11 @@ std::vector<std::string> save_outputs(const Request& request, const Kernel& kern
   for (const analysis::OutputView& view : kernel.outputs) {
     if (!view.written) continue;
     const OutputFile file = file_of(kernel, view, trial.outputs()[view.region]);
-    cli::write_file(saved.emplace_back(fs::path(request.save) / file.name), request.force, [&file](const report::Sink& sink) {
-      sink(file.head);
-      sink(file.data);
-    });
+    cli::write_file(saved.emplace_back(fs::path(request.save) / file.name), request.force,
+                    [&file](const report::Sink& sink) {
+                      sink(file.head);
+                      sink(file.data);
+                    });
   }
   return saved;
 }
@@ -115,7 +117,8 @@ Subject build_subject(const Request& request, WatchedFiles& files) {
   if (request.is_new ? !request.changes.shader : !request.changes.any()) return subject;
   std::optional<compile::Result> compiled;
   if (request.changes.shader)
-    compiled = compile_and_note(*request.changes.shader, options_for(subject.kernel.original, request.changes.compile), files);
+    compiled =
+        compile_and_note(*request.changes.shader, options_for(subject.kernel.original, request.changes.compile), files);
   try {
     subject.variant = make_variant(subject.kernel, request.changes, compiled ? &*compiled : nullptr);
   } catch (const LaunchFailure& failure) {
@@ -134,8 +137,8 @@ int replay_once(const Request& request, WatchedFiles& files) {
     if (!request.save.empty() && has_run()) result.saved = save_outputs(request, subject.kernel, trial);
     time_and_recheck(request, subject, trial, result);
     if (request.invocation && has_run()) {
-      result.trace =
-          trial.trace(subject.variant ? *subject.variant : subject.kernel.original, *request.invocation, request.trace_limit);
+      result.trace = trial.trace(subject.variant ? *subject.variant : subject.kernel.original, *request.invocation,
+                                 request.trace_limit);
     }
   }
   result.conditions = trial.conditions;

@@ -102,7 +102,8 @@ ProgramTime time_in_program(const trace::Capture& capture, const trace::Extract&
   const std::string pushed = capture.state(extract.work).push_constants;
   std::vector<int64_t> times;
   size_t states = 0;
-  for (size_t index = 0; index < capture.block_count() && times.size() < kEnoughCalls && states < kMostStates; ++index) {
+  for (size_t index = 0; index < capture.block_count() && times.size() < kEnoughCalls && states < kMostStates;
+       ++index) {
     capture.read_block(index, block);
     for (size_t item = 0; item < block.site_of.size(); ++item) {
       const trace::Site& other = block.site(item);

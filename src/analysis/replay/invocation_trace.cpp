@@ -73,8 +73,8 @@ class TraceReader {
     size_t taken = 0;
     const auto take = [&] {
       const size_t word = taken++;
-      return uint64_t{
-          words_[(event + 1 + word / spirv::kTraceValueWords) * spirv::kTraceEventWords + word % spirv::kTraceValueWords]};
+      return uint64_t{words_[(event + 1 + word / spirv::kTraceValueWords) * spirv::kTraceEventWords +
+                             word % spirv::kTraceValueWords]};
     };
     for (const spirv::TraceOperand& operand : site.operands) {
       std::vector<Literal> numbers;
@@ -83,9 +83,9 @@ class TraceReader {
         uint64_t bits = take();
         if (type.width == 64) bits |= take() << 32;
         const bool was_widened = type.is_float() && type.width < 32;
-        numbers.push_back(was_widened
-                              ? shader::Scalar::from_real(type, std::bit_cast<float>(static_cast<uint32_t>(bits))).literal()
-                              : shader::Scalar{type, bits & type.mask()}.literal());
+        numbers.push_back(
+            was_widened ? shader::Scalar::from_real(type, std::bit_cast<float>(static_cast<uint32_t>(bits))).literal()
+                        : shader::Scalar{type, bits & type.mask()}.literal());
       }
       known_[operand.id] = std::move(numbers);
     }
@@ -109,7 +109,8 @@ class TraceReader {
     if (in == nullptr || depth > shader::kMaxTypeDepth) return "?";
     if (in->op == spv::OpLoad || in->op == spv::OpCopyObject || in->op == spv::OpImage)
       return path_of((*in)[3], depth + 1);
-    if (in->op == spv::OpImageTexelPointer) return fmt::format("{}({})", path_of((*in)[3], depth + 1), text_of((*in)[4]));
+    if (in->op == spv::OpImageTexelPointer)
+      return fmt::format("{}({})", path_of((*in)[3], depth + 1), text_of((*in)[4]));
     if (in->op != spv::OpAccessChain && in->op != spv::OpInBoundsAccessChain) return root_name(*in);
 
     std::string path = path_of((*in)[3], depth + 1);
@@ -134,7 +135,8 @@ class TraceReader {
     if (in.op == spv::OpVariable && !module_.name(program_.block(in).id, 0).empty()) return "";
     const std::optional<uint32_t> binding = module_.decoration(in.result, spv::DecorationBinding);
     if (!binding) return fmt::format("%{}", in.result);
-    return fmt::format("binding {}.{}", module_.decoration(in.result, spv::DecorationDescriptorSet).value_or(0), *binding);
+    return fmt::format("binding {}.{}", module_.decoration(in.result, spv::DecorationDescriptorSet).value_or(0),
+                       *binding);
   }
 
   std::string type_name(const shader::Type& type) const {

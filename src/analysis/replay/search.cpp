@@ -79,7 +79,8 @@ class Search {
     for (size_t done = 0; done < variants; ++done) {
       const double time_share = subject_.seconds() / max_seconds_;
       if (done > 0 && time_share > kScreeningShare) break;
-      subject_.progress(std::max(time_share, kScreeningShare * static_cast<double>(done) / static_cast<double>(variants)));
+      subject_.progress(
+          std::max(time_share, kScreeningShare * static_cast<double>(done) / static_cast<double>(variants)));
       RankedVariant entry{order[done]};
       bool is_right = subject_.check(entry.variant);
       while (is_right && entry.rounds.size() < kFirstRounds) is_right = add_round(entry);
@@ -96,7 +97,8 @@ class Search {
     Intervals intervals(1, 1);
     for (size_t rounds = kFirstRounds + 1; rounds <= kMostRaceRounds && racing_.size() > 1; ++rounds) {
       subject_.progress(std::lerp(kScreeningShare, kRaceShare, static_cast<double>(rounds) / kMostRaceRounds));
-      std::erase_if(racing_, [&](RankedVariant& entry) { return subject_.seconds() < until_seconds && !add_round(entry); });
+      std::erase_if(racing_,
+                    [&](RankedVariant& entry) { return subject_.seconds() < until_seconds && !add_round(entry); });
       if (racing_.empty() || subject_.seconds() >= until_seconds) return;
       drop_if([&intervals](const RankedVariant& other, const RankedVariant& leader) {
         return intervals.of_difference({relative_times(leader), 1}, {relative_times(other), 1}).corrected_low > 0;

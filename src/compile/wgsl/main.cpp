@@ -89,7 +89,8 @@ bool take_missing_input(std::vector<Input>& inputs) {
   unsigned bits = 0;
   unsigned components = 1;
   if (at == std::string::npos || last_error.find("is not provided", at) == std::string::npos ||
-      std::sscanf(&last_error[at], "Location[%u] %7[A-Za-z]%ux%u", &input.location, kind.data(), &bits, &components) < 3)
+      std::sscanf(&last_error[at], "Location[%u] %7[A-Za-z]%ux%u", &input.location, kind.data(), &bits, &components) <
+          3)
     return false;
   input.type = (kind[0] == 'F' ? "f" : kind[0] == 'U' ? "u" : "i") + std::to_string(bits);
   if (components > 1) input.type = "vec" + std::to_string(components) + "<" + input.type + ">";

@@ -141,12 +141,15 @@ const std::map<std::string_view, PFN_vkVoidFunction>& commands() {
       {"vkEnumerateInstanceLayerProperties",
        erased(+[](uint32_t* count, VkLayerProperties* out) { return list<VkLayerProperties, 0>({}, count, out); })},
       {"vkEnumerateInstanceExtensionProperties", erased(+[](const char*, uint32_t* count, VkExtensionProperties* out) {
-         return list<VkExtensionProperties, 1>({{{VK_KHR_GET_PHYSICAL_DEVICE_PROPERTIES_2_EXTENSION_NAME}}}, count, out);
+         return list<VkExtensionProperties, 1>({{{VK_KHR_GET_PHYSICAL_DEVICE_PROPERTIES_2_EXTENSION_NAME}}}, count,
+                                               out);
        })},
       {"vkEnumerateDeviceExtensionProperties",
        erased(+[](VkPhysicalDevice, const char*, uint32_t* count, VkExtensionProperties* out) {
          return list<VkExtensionProperties, 7>({{{VK_KHR_SWAPCHAIN_EXTENSION_NAME},
-                                                 {VK_EXT_ROBUSTNESS_2_EXTENSION_NAME},{VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME},{VK_KHR_SHADER_INTEGER_DOT_PRODUCT_EXTENSION_NAME},
+                                                 {VK_EXT_ROBUSTNESS_2_EXTENSION_NAME},
+                                                 {VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME},
+                                                 {VK_KHR_SHADER_INTEGER_DOT_PRODUCT_EXTENSION_NAME},
                                                  {VK_EXT_DESCRIPTOR_INDEXING_EXTENSION_NAME},
                                                  {VK_KHR_SHADER_FLOAT16_INT8_EXTENSION_NAME},
                                                  {VK_KHR_16BIT_STORAGE_EXTENSION_NAME}}},

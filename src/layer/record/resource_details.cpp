@@ -7,8 +7,8 @@ namespace wr::layer {
 using Details = ReadableResources::Details;
 
 Details details_of(const VkBufferCreateInfo& given) {
-  const auto* external =
-      find_in_chain<VkExternalMemoryBufferCreateInfo>(given.pNext, VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_BUFFER_CREATE_INFO);
+  const auto* external = find_in_chain<VkExternalMemoryBufferCreateInfo>(
+      given.pNext, VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_BUFFER_CREATE_INFO);
   Details details{.is_external = external != nullptr && external->handleTypes != 0};
   if ((given.flags & VK_BUFFER_CREATE_SPARSE_BINDING_BIT) != 0) details.unreplayable = "a sparse buffer";
   if ((given.flags & VK_BUFFER_CREATE_PROTECTED_BIT) != 0) details.unreadable = "a protected buffer";

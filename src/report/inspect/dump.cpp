@@ -199,7 +199,9 @@ Object dump_row(const Capture& capture, const Pair& pair, const DumpRequest& req
       .set("when", request.after ? "after" : "before")
       .set("kind", dump.is_image ? "image" : "buffer")
       .set("format", dump.format != 0 ? Value(vulkan_name(Vulkan::format, dump.format)) : Value(kNothing))
-      .set("extent", !dump.is_image ? Value(kNothing) : was_located ? Value(dump.extent) : Value(dump.missing))
+      .set("extent", !dump.is_image ? Value(kNothing)
+                     : was_located  ? Value(dump.extent)
+                                    : Value(dump.missing))
       .set("size", was_located ? Value(dump.size) : Value(dump.missing))
       .set("type", layout.name)
       .set("type_assumed", !known)
@@ -208,7 +210,8 @@ Object dump_row(const Capture& capture, const Pair& pair, const DumpRequest& req
 
 Value slot_text(const Value& row) {
   const auto number = [&](const char* key) { return static_cast<uint32_t>(row[key].number().value_or(0)); };
-  return BindingSlot{row["set"].is_null() ? Dump::kByAddress : number("set"), number("binding"), number("element")}.text();
+  return BindingSlot{row["set"].is_null() ? Dump::kByAddress : number("set"), number("binding"), number("element")}
+      .text();
 }
 
 bool is_null_descriptor(const Value& row) {

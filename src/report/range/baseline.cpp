@@ -218,6 +218,13 @@ void read_spans(Node node, const Range& range, Group& group) {
   node.with("running", [&](Node running) { group.running = read_running_time(running, range, group); });
 }
 
+analysis::Histogram read_histogram(Node node) {
+  analysis::Histogram histogram{
+      .from_ns = node.whole("from_ns"), .bin_ns = node.whole("bin_ns"), .above = count_of(node, "above")};
+  node.for_each("counts", [&](Node count) { histogram.counts.push_back(count.whole(kMaxCount)); });
+  return histogram;
+}
+
 Group read_group(Node node, const Range& range) {
   Group group{.name = node.text("name"),
               .id = node.text("id"),
@@ -245,6 +252,7 @@ Group read_group(Node node, const Range& range) {
     untimed.if_present("not_selected",
                        [&](Node calls) { group.untimed[Unavailable::not_selected] = calls.whole(kMaxCount); });
   });
+  node.if_present("histogram", [&](Node histogram) { group.histogram = read_histogram(histogram); });
   read_times(node, range, group);
   read_spans(node, range, group);
   return group;

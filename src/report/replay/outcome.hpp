@@ -14,7 +14,8 @@ Object conditions_object(const analysis::ReplayConditions& conditions);
 /// `status`, `message`, the launch, `output` and `driver_statistics`.
 Object outcome_object(const analysis::Outcome& outcome);
 /// Null, with the outcome's status as the reason, without rounds.
-Value median_value(const analysis::Outcome& outcome, const std::vector<analysis::Round>& rounds, double analysis::Round::*side);
+Value median_value(const analysis::Outcome& outcome, const std::vector<analysis::Round>& rounds,
+                   double analysis::Round::*side);
 Value speedup_value(const analysis::Outcome& outcome, const std::vector<analysis::Round>& rounds);
 
 /// As in "1.52× (1.48 to 1.56)". Blank for null.

@@ -22,10 +22,12 @@ std::string why_times_differ(const ReplayResult& result, double program_ns, doub
   constexpr uint64_t kFewCalls = 3;
   const analysis::ReplayConditions& here = result.conditions;
   const analysis::ProgramTime& time = result.kernel.time;
-  if (result.kernel.device && result.kernel.device->name != here.device.name) return "the program ran on another device";
+  if (result.kernel.device && result.kernel.device->name != here.device.name)
+    return "the program ran on another device";
   if (result.other_cache_ns && agrees(*result.other_cache_ns / program_ns)) {
-    return fmt::format("{} caches in the program would account for it: with --cache {} it takes {}", here.flushed ? "warm" : "cold",
-                       here.flushed ? "warm" : "flushed", format_duration(*result.other_cache_ns));
+    return fmt::format("{} caches in the program would account for it: with --cache {} it takes {}",
+                       here.flushed ? "warm" : "cold", here.flushed ? "warm" : "flushed",
+                       format_duration(*result.other_cache_ns));
   }
   if (result.other_cache_ns && (*result.other_cache_ns > program_ns) == (ratio < 1)) {
     return fmt::format("partly warm caches in the program would account for it: with --cache {} it takes {}",
@@ -33,11 +35,15 @@ std::string why_times_differ(const ReplayResult& result, double program_ns, doub
   }
   if (!time.is_span || !here.by_clock) {
     return fmt::format("{} timed by timestamps, whose own cost and the wait for earlier work count too",
-                       time.is_span ? "the replay was" : here.by_clock ? "the program was" : "both were");
+                       time.is_span    ? "the replay was"
+                       : here.by_clock ? "the program was"
+                                       : "both were");
   }
-  if (time.calls == 0) return "the program ran it only once, between the layer's copies and perhaps before it was compiled";
+  if (time.calls == 0)
+    return "the program ran it only once, between the layer's copies and perhaps before it was compiled";
   if (time.calls < kFewCalls) return "the program ran it too seldom for a steady time";
-  return "the caches do not account for it. In the program it may have overlapped other work, used host memory or other "
+  return "the caches do not account for it. In the program it may have overlapped other work, used host memory or "
+         "other "
          "data, or run at another clock speed";
 }
 
@@ -120,15 +126,16 @@ Section trace_section(const analysis::InvocationTrace& trace) {
     const std::string_view file = step["file"].text();
     return fmt::format("{}:{}", file.substr(file.rfind('/') + 1), format_cell(step["line"], Unit::id));
   };
-  return {.title = fmt::format("Invocation {},{},{}", x, y, z),
-          .field = "trace.steps",
-          .columns = {csv_column("file"),
-                      csv_column("line"),
-                      csv_column("word"),
-                      {.title = "line", .value = place},
-                      {.title = "source", .field = "text", .value = [](const Value& step) { return step["text"].text(); }},
-                      {.title = "values", .field = "values", .value = describe_values}},
-          .if_empty = "The invocation recorded nothing."};
+  return {
+      .title = fmt::format("Invocation {},{},{}", x, y, z),
+      .field = "trace.steps",
+      .columns = {csv_column("file"),
+                  csv_column("line"),
+                  csv_column("word"),
+                  {.title = "line", .value = place},
+                  {.title = "source", .field = "text", .value = [](const Value& step) { return step["text"].text(); }},
+                  {.title = "values", .field = "values", .value = describe_values}},
+      .if_empty = "The invocation recorded nothing."};
 }
 
 List sides_of(const Value& document) {
@@ -143,7 +150,8 @@ List sides_of(const Value& document) {
 List rows_of_sides(const List& sides, const char* field) {
   List rows;
   for (const Value& side : sides)
-    side[field].for_each([&](const Value& row) { rows.emplace_back(Object(*row.get<Object>()).set("side", side["side"])); });
+    side[field].for_each(
+        [&](const Value& row) { rows.emplace_back(Object(*row.get<Object>()).set("side", side["side"])); });
   return rows;
 }
 
@@ -169,16 +177,17 @@ void add_side_sections(Report& report) {
   const auto known = [](const char* field) {
     return [field](const Value& side) { return side[field].is_null() ? Value() : side[field]; };
   };
-  report.sections.push_back({.columns = {{"", "side"},
-                                         {.title = "median", .unit = Unit::duration, .value = known("median_ns")},
-                                         {.title = "groups", .unit = Unit::size, .value = known("groups")},
-                                         {.title = "local size", .unit = Unit::size, .value = known("local_size")},
-                                         {.title = "registers", .unit = Unit::count, .value = registers_of},
-                                         {.title = "instructions", .unit = Unit::count, .value = known("executed.instructions")},
-                                         {.title = "read", .unit = Unit::bytes, .value = known("executed.bytes_read")},
-                                         {.title = "written", .unit = Unit::bytes, .value = known("executed.bytes_written")},
-                                         {.title = "output", .value = output, .tone = tone}},
-                             .rows = sides});
+  report.sections.push_back(
+      {.columns = {{"", "side"},
+                   {.title = "median", .unit = Unit::duration, .value = known("median_ns")},
+                   {.title = "groups", .unit = Unit::size, .value = known("groups")},
+                   {.title = "local size", .unit = Unit::size, .value = known("local_size")},
+                   {.title = "registers", .unit = Unit::count, .value = registers_of},
+                   {.title = "instructions", .unit = Unit::count, .value = known("executed.instructions")},
+                   {.title = "read", .unit = Unit::bytes, .value = known("executed.bytes_read")},
+                   {.title = "written", .unit = Unit::bytes, .value = known("executed.bytes_written")},
+                   {.title = "output", .value = output, .tone = tone}},
+       .rows = sides});
   report.sections.push_back({.title = "Differences",
                              .columns = {{"", "side"},
                                          {"binding", "binding"},
@@ -196,7 +205,9 @@ void add_side_sections(Report& report) {
        .rows = statistics_rows(sides)});
   for (const Value& side : sides) {
     if (!side["message"].is_null())
-      report.sections.push_back({.title = "Why the " + std::string(side["side"].text()) + " did not run", .layout = Layout::code, .rows = side["message"]});
+      report.sections.push_back({.title = "Why the " + std::string(side["side"].text()) + " did not run",
+                                 .layout = Layout::code,
+                                 .rows = side["message"]});
   }
 }
 
@@ -208,9 +219,12 @@ Note variant_headline(const Value& document) {
   if (status != "ok") return {fmt::format("The variant did not run ({}).", status), Tone::bad};
   const std::string_view verdict = document["speedup.verdict"].text();
   return {fmt::format("The variant is {}: its speedup is {}, and its output is {}.",
-                      verdict == "unclear" ? "not clearly faster or slower" : verdict, describe_speedup(document["speedup"]),
+                      verdict == "unclear" ? "not clearly faster or slower" : verdict,
+                      describe_speedup(document["speedup"]),
                       variant["output.match"].text() == "exact" ? "the same" : "within the tolerance"),
-          verdict == "faster" ? Tone::good : verdict == "slower" ? Tone::warning : Tone::plain};
+          verdict == "faster"   ? Tone::good
+          : verdict == "slower" ? Tone::warning
+                                : Tone::plain};
 }
 
 void add_prose(const ReplayResult& result, Report& report) {
@@ -221,11 +235,13 @@ void add_prose(const ReplayResult& result, Report& report) {
   if (result.variant) report.headlines.push_back(variant_headline(document));
   if (!document["program.ratio"].is_null()) {
     const std::string why(document["program.why_not"].text());
-    report.notes.push_back({fmt::format("In the program it took {}{}.", format_cell(document["program.median_ns"], Unit::duration),
-                                        why.empty() ? "" : ". That is not within 15%: " + why)});
+    report.notes.push_back(
+        {fmt::format("In the program it took {}{}.", format_cell(document["program.median_ns"], Unit::duration),
+                     why.empty() ? "" : ". That is not within 15%: " + why)});
   }
   if (result.trace && result.trace->truncated)
-    report.warnings.push_back(fmt::format("the trace ends after {}: raise --trace-limit", counted(result.trace->steps.size(), "step")));
+    report.warnings.push_back(
+        fmt::format("the trace ends after {}: raise --trace-limit", counted(result.trace->steps.size(), "step")));
   if (result.trace && std::ranges::none_of(result.trace->steps, [](const auto& step) { return step.line.has_value(); }))
     report.notes.push_back({"The shader has no line numbers: give its source with --shader, or compile it with -g."});
   if (!result.saved.empty()) report.notes.push_back({"Saved " + join(result.saved, ", ") + "."});

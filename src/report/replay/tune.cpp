@@ -48,7 +48,8 @@ Object variant_object(const TunedVariant& variant) {
 std::string describe_spec(const Value& spec) {
   std::vector<std::string> parts;
   for (const Member& member : spec.get<Object>()->members())
-    parts.push_back(member.key + "=" + (member.value.get<std::string>() ? std::string(member.value.text()) : to_json(member.value)));
+    parts.push_back(member.key + "=" +
+                    (member.value.get<std::string>() ? std::string(member.value.text()) : to_json(member.value)));
   return parts.empty() ? "the shader as given" : join(parts, " ");
 }
 
@@ -63,17 +64,23 @@ Section variants_section() {
   const auto known = [](const char* field) {
     return [field](const Value& row) { return row[field].is_null() ? Value() : row[field]; };
   };
-  return {.field = "variants",
-          .columns = {{.title = "variant", .field = "spec", .value = [](const Value& row) { return describe_spec(row["spec"]); }},
-                      {.title = "median", .field = "median_ns", .unit = Unit::duration, .value = known("median_ns")},
-                      {.title = "speedup", .field = "speedup.estimate", .value = [](const Value& row) { return describe_speedup(row["speedup"]); }},
-                      csv_column("speedup.low"),
-                      csv_column("speedup.high"),
-                      {.title = "groups", .field = "groups", .unit = Unit::size, .value = known("groups")},
-                      {.title = "registers", .unit = Unit::count, .value = registers_of},
-                      {.title = "status", .field = "status", .tone = [](const Value& row) { return row["status"].text() == "ok" ? Tone::plain : Tone::bad; }},
-                      csv_column("message"),
-                      {.title = "note", .value = variant_remark}}};
+  return {
+      .field = "variants",
+      .columns = {
+          {.title = "variant", .field = "spec", .value = [](const Value& row) { return describe_spec(row["spec"]); }},
+          {.title = "median", .field = "median_ns", .unit = Unit::duration, .value = known("median_ns")},
+          {.title = "speedup",
+           .field = "speedup.estimate",
+           .value = [](const Value& row) { return describe_speedup(row["speedup"]); }},
+          csv_column("speedup.low"),
+          csv_column("speedup.high"),
+          {.title = "groups", .field = "groups", .unit = Unit::size, .value = known("groups")},
+          {.title = "registers", .unit = Unit::count, .value = registers_of},
+          {.title = "status",
+           .field = "status",
+           .tone = [](const Value& row) { return row["status"].text() == "ok" ? Tone::plain : Tone::bad; }},
+          csv_column("message"),
+          {.title = "note", .value = variant_remark}}};
 }
 
 Note best_headline(const Value& document) {
@@ -100,9 +107,11 @@ Report tune_report(const analysis::TuneResult& result) {
     if (std::string wrong = describe_wrong_original(result.kernels[index], original, result.conditions); !wrong.empty())
       warnings.push_back(std::move(wrong));
   }
-  if (result.not_tried > 0) warnings.push_back(fmt::format("--max-time left {} untried", counted(result.not_tried, "variant")));
+  if (result.not_tried > 0)
+    warnings.push_back(fmt::format("--max-time left {} untried", counted(result.not_tried, "variant")));
   List macros;
-  if (!result.variants.empty()) macros = list_of(result.variants.front().macros, [](const Setting& macro) { return macro.name; });
+  if (!result.variants.empty())
+    macros = list_of(result.variants.front().macros, [](const Setting& macro) { return macro.name; });
 
   Object whole = document("tune").set("kernels", std::move(kernels));
   whole.merge(conditions_object(result.conditions))
@@ -116,13 +125,15 @@ Report tune_report(const analysis::TuneResult& result) {
       .set("not_tried", result.not_tried)
       .set("variants", list_of(result.variants, variant_object))
       .set("warnings", warnings);
-  Report report{.document = std::move(whole), .sections = {variants_section()}, .warnings = warnings, .list = "variants"};
+  Report report{
+      .document = std::move(whole), .sections = {variants_section()}, .warnings = warnings, .list = "variants"};
   report.headlines = {{fmt::format("{} of {} in {}, {}", counted(result.variants.size(), "variant"), join(names, ", "),
                                    format_duration(result.seconds * 1e9), describe_conditions(result.conditions)),
                        Tone::strong},
                       best_headline(report.document)};
   if (has_winner) {
-    report.notes = {{"The original takes " + format_cell(report.document["original_median_ns"], Unit::duration) + ". To run the best again:"},
+    report.notes = {{"The original takes " + format_cell(report.document["original_median_ns"], Unit::duration) +
+                     ". To run the best again:"},
                     {result.command, Tone::plain}};
   }
   return report;
