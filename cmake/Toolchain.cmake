@@ -24,6 +24,10 @@ endif()
 
 # Designated initializers leave most fields of a Vulkan structure zero on purpose.
 add_compile_options(-Wall -Wextra -Wpedantic -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # GCC 12 sees overlapping copies inside std::string, and takes each source of a unity build for a header.
+  add_compile_options(-Wno-restrict -Wno-subobject-linkage)
+endif()
 if(WAYRENDER_WERROR)
   add_compile_options(-Werror)
 endif()

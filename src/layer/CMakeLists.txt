@@ -28,9 +28,11 @@ add_library(wr-layer MODULE ${sources})
 target_link_libraries(wr-layer PRIVATE wr-layer-core wr-layer-trace ${ZSTD_STATIC} ${XXHASH_STATIC})
 target_link_options(wr-layer PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" LINKER:-z,nodelete LINKER:--gc-sections)
-if(CMAKE_UNITY_BUILD)
-  # The reading half then comes along.
+if(WAYRENDER_SANITIZE)
+  # Compiled as one file, the reading half comes along.
   target_link_libraries(wr-layer PRIVATE $<LINK_ONLY:fmt::fmt>)
+else()
+  set_target_properties(wr-trace PROPERTIES UNITY_BUILD OFF)
 endif()
 if(NOT WAYRENDER_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # A hook runs between long stretches of the driver, so it pays for each cache line of code that it spans.

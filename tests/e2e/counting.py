@@ -76,8 +76,9 @@ void main() {
     "an indirect dispatch": (LOOP, "groups=7 a=300 indirect",
                              {"invocations": 448, "flops": 448 * 600, "bytes_read": 448 * 1200, "active_lanes": 1}),
     "an empty dispatch": (LOOP, "groups=0 a=3 indirect", {"invocations": 0, "instructions": 0, "flops": 0}),
-    "many counters": (HEAD + "void main() {\n" + "".join(f"if (id >= {n}) result[id] = {n};\n" for n in range(70)) + "}",
-                      "groups=1", {"bytes_written": 4 * 64 * 65 // 2}),
+    "many counters": (
+        HEAD + "void main() {\n" + "".join(f"if (id >= {n}) result[id] = {n};\n" for n in range(70)) + "}",
+        "groups=1", {"bytes_written": 4 * 64 * 65 // 2}),
 }
 
 PAST_32_BITS = (HEAD + """void main() {
@@ -189,7 +190,7 @@ class RandomKernel:
             elif kind == "if":
                 lanes = self.run_block(parts[0], zeros, i, left) | self.run_block(parts[1], lanes - zeros, i, left)
             elif kind in ("for", "do"):
-                inner = {"return": left["return"], "break": set()}
+                inner: dict[str, set[int]] = {"return": left["return"], "break": set()}
                 for number in range(modulus):
                     rounds = {lane for lane in lanes if number < max(value[lane], kind == "do")}
                     inner["continue"] = set()

@@ -22,7 +22,8 @@ def executed(taken, kind="dispatch"):
 @pytest.mark.parametrize("name", KERNELS)
 def test_known_kernels_give_exact_counts(capture, tmp_path, name):
     source, arguments, expected = KERNELS[name]
-    first, second = executed(counted(capture, f"own-kernel spv={compiled(tmp_path / 'k.comp', source)} {arguments} frames=2"))
+    first, second = executed(
+        counted(capture, f"own-kernel spv={compiled(tmp_path / 'k.comp', source)} {arguments} frames=2"))
     assert {field: first[field] for field in expected} == expected
     assert second == first
 
@@ -51,14 +52,16 @@ def test_random_control_flow(capture, tmp_path, seed):
     assert {number: line["bytes_written"] // 4 for number, line in lines.items()} == dict(kernel.runs)
     for number, line in lines.items():
         if kernel.lines[number - 1].startswith("atomicAdd") and kernel.lines[number].endswith(";"):
-            assert line["active_lanes"] == pytest.approx(kernel.runs[number] / kernel.subgroup_runs[number] / size, abs=1e-6)
+            assert line["active_lanes"] == pytest.approx(kernel.runs[number] / kernel.subgroup_runs[number] / size,
+                                                         abs=1e-6)
 
     optimized = compiled(tmp_path / "o.comp", "\n".join(kernel.lines), "-O")
     assert executed(counted(capture, f"own-kernel spv={optimized}"))[0]["atomics"] == sum(kernel.runs.values())
 
 
 def test_debug_information_and_dead_code_change_no_figure(capture, tmp_path):
-    source = KERNELS["calls"][0].replace("void main() {", "void main() { for (uint i = 0; i < 3; ++i) { result[id] += i; }\n")
+    source = KERNELS["calls"][0].replace("void main() {",
+                                         "void main() { for (uint i = 0; i < 3; ++i) { result[id] += i; }\n")
     dead = source.replace("void main() {", "void main() { float unused = sqrt(float(data[id])) * 2.0; unused += 1.0;")
     builds = [(source,), (source, "-g"), (source, "-gV"), (source, "-gVS"), (dead,), (dead, "-gVS")]
     counts = [executed(capture(f"own-kernel spv={compiled(tmp_path / 'k.comp', *build)}", "--count", validate=False))
@@ -75,16 +78,19 @@ def test_each_version_and_each_way_to_the_record(capture, tmp_path, environment,
 
 def test_without_subgroup_operations_only_the_lanes_are_unknown(capture):
     (counts,) = executed(counted(capture, "oldest"))
-    assert (counts["atomics"], counts["active_lanes"], counts["unavailable"]) == (6, None, {"active_lanes": "unsupported"})
+    assert (counts["atomics"], counts["active_lanes"], counts["unavailable"]) == (6, None,
+                                                                                  {"active_lanes": "unsupported"})
 
 
 def test_work_that_cannot_be_counted_runs_as_it_is_and_says_why(capture, tmp_path):
-    assert executed(counted(capture, f"own-kernel spv={compiled(tmp_path / 'k.comp', LOOP)} all-sets")) == ["no_free_binding"]
+    assert executed(counted(capture, f"own-kernel spv={compiled(tmp_path / 'k.comp', LOOP)} all-sets")) == [
+        "no_free_binding"]
     text = run("spirv-dis", compiled(tmp_path / "k.comp", HEAD + "void main() { result[id] = 7; }")).stdout
     (tmp_path / "k.spvasm").write_text(text.replace("OpDecorate", "%group = OpDecorationGroup OpDecorate", 1))
     run("spirv-as", "--target-env", "vulkan1.2", tmp_path / "k.spvasm", "-o", tmp_path / "group.spv")
     # Debian 12's validation layer never returns from such a module.
-    assert executed(counted(capture, f"own-kernel spv={tmp_path / 'group.spv'}", validate=False)) == ["shader_not_rewritten"]
+    assert executed(counted(capture, f"own-kernel spv={tmp_path / 'group.spv'}", validate=False)) == [
+        "shader_not_rewritten"]
 
 
 @pytest.mark.parametrize("scenario, groups", [("launches", [3, 0, 2, 40]), ("submit-runs frames=2", [1, 2, 3, 4] * 2)])
@@ -101,12 +107,14 @@ def test_the_programs_bindings_come_back(capture, words):
 
 def test_only_selected_work_is_counted(capture):
     taken = capture(SMALL_DEMO, "--count", "--pipeline", "blur")
-    assert {name for name, counts in zip(taken.pipelines("dispatch"), executed(taken)) if counts != "not_selected"} == {"blur"}
+    assert {name for name, counts in zip(taken.pipelines("dispatch"), executed(taken))
+            if counts != "not_selected"} == {"blur"}
 
 
 def draws(folder, stages, before=""):
     sources = {**{stage: GRAPHICS[stage] for stage in stages}, "frag": fragment_shader(before)}
-    return "own-draws " + " ".join(f"{stage}={compiled(folder / f'k.{stage}', text)}" for stage, text in sources.items())
+    return "own-draws " + " ".join(f"{stage}={compiled(folder / f'k.{stage}', text)}"
+                                   for stage, text in sources.items())
 
 
 def by_stage(counts, field):
@@ -158,7 +166,8 @@ def test_times_say_that_they_are_disturbed(capture):
     assert taken.result.stdout == run(*SMALL_DEMO).stdout
     assert (taken.instrumentation["disturbed_by"], taken.instrumentation["timing"]) == (["count"], "work")
     assert "disturbed by --count" in taken.result.stderr
-    for tool in (["wr-range"], ["wr-lint"], ["wr-compare", taken.path], *(["wr-inspect", command] for command in ("summary", "frames", "work", "timeline"))):
+    for tool in (["wr-range"], ["wr-lint"], ["wr-compare", taken.path],
+                 *(["wr-inspect", command] for command in ("summary", "frames", "work", "timeline"))):
         assert "disturbed by --count" in run(*tool, taken.path).stderr, tool
     assert "disturbed by --count" in run("wr-inspect", "detail", taken.path, 0).stderr
 

@@ -54,15 +54,18 @@ def reasons(report):
 
 
 def test_equal_counts_pass_with_one_run_a_side(command):
-    report = document("wr-bench", "--measure", "instructions,traffic", "--fail-over", "0", command(), command(options=()))
+    report = document("wr-bench", "--measure", "instructions,traffic", "--fail-over", "0", command(),
+                      command(options=()))
     assert (report["verdict"], report["base"]["runs"], report["head"]["runs"], report["warnings"]) == ("pass", 1, 1, [])
-    assert [(one["measure"], one["total"]["delta"], one["total"]["exact"]) for one in report["measures"]] == [("instructions", 0, True), ("traffic", 0, True)]
+    assert [(one["measure"], one["total"]["delta"], one["total"]["exact"])
+            for one in report["measures"]] == [("instructions", 0, True), ("traffic", 0, True)]
 
 
 def test_one_more_round_in_a_hundred_fails_and_names_the_line(command):
     result = run("wr-bench", *GATE, command(), command("a=101"), status=1)
     report = json.loads(result.stdout)
-    assert report["head"]["runs"] == 1 and "kernel grew in instructions" in result.stderr and f"k.comp:{HOT} " in result.stderr
+    assert report["head"]["runs"] == 1 and "kernel grew in instructions" in result.stderr
+    assert f"k.comp:{HOT} " in result.stderr
     line = report["measures"][0]["rows"][0]["lines"][0]
     assert (line["line"], line["head"] / line["base"]) == (HOT, 1.01)
 
@@ -81,11 +84,13 @@ def test_an_unnamed_kernel_pairs_after_an_edit_and_says_how_to_get_lines(take):
 
 def test_traffic_holds_the_bytes_of_shaders_and_transfers(baseline, take):
     rows = json.loads(baseline.read_text())["measures"]["traffic"]["rows"]
-    assert {row["name"]: row["per_run"] for row in rows} == {"kernel": 2 * 64 * 404, "vkCmdCopyBuffer": 32768, "vkCmdFillBuffer": 16384}
+    assert {row["name"]: row["per_run"]
+            for row in rows} == {"kernel": 2 * 64 * 404, "vkCmdCopyBuffer": 32768, "vkCmdFillBuffer": 16384}
     head = take("a=100 copy=1024")
     run("wr-compare", baseline, head, *GATE)
     report = document("wr-compare", baseline, head, *GATE[2:], "--measure", "instructions,traffic", status=1)
-    assert [one["verdict"] for one in report["measures"]] == ["pass", "regression"] and "vkCmdCopyBuffer grew" in report["findings"][0]
+    assert [one["verdict"] for one in report["measures"]] == ["pass", "regression"]
+    assert "vkCmdCopyBuffer grew" in report["findings"][0]
 
 
 def test_fewer_instructions_and_another_machine_pass(baseline, take):
@@ -140,7 +145,8 @@ def test_counts_that_vary_are_noise(take, tmp_path):
 def test_times_and_counts_come_from_separate_runs_and_the_worst_verdict_wins(command, tmp_path):
     known_clock = layers.strict(layers.KNOWN_CLOCK, tmp_path / "account.json", False)
     gate = ("--measure", "gpu,instructions", "--fail-over", "0.5%")
-    report = document("wr-bench", *gate, "--runs", 3, "--timing", "work", "-o", tmp_path / "runs", command(), command("a=101"), env=known_clock, status=1)
+    report = document("wr-bench", *gate, "--runs", 3, "--timing", "work", "-o", tmp_path / "runs", command(),
+                      command("a=101"), env=known_clock, status=1)
     assert (report["total"]["verdict"], report["measures"][0]["verdict"]) == ("unchanged", "regression")
     assert report["base"]["runs"] == 3 and not any("disturbed" in warning for warning in report["warnings"])
     again = document("wr-compare", tmp_path / "runs" / "base", tmp_path / "runs" / "head", *gate, status=1)
@@ -154,7 +160,8 @@ def test_every_format_has_the_counts(baseline, take):
         return run("wr-compare", baseline, head, *GATE, "--format", form, status=1).stdout
     assert "Instructions per frame" in shown("table") and "grew" in shown("markdown")
     rows = list(csv.DictReader(io.StringIO(shown("csv"))))
-    assert [(row["name"], row["measure"], row["gate_verdict"]) for row in rows] == [(name, "instructions", "regression") for name in ("kernel", "total")]
+    assert [(row["name"], row["measure"], row["gate_verdict"]) for row in rows] == [(name, "instructions", "regression")
+                                                                                    for name in ("kernel", "total")]
     assert int(rows[0]["head.estimate"]) - int(rows[0]["base.estimate"]) == int(rows[0]["delta"]) > 0
     assert len(shown("jsonl").splitlines()) == 2
     failures = [case.get("message") for case in ElementTree.fromstring(shown("junit")).iter("failure")]
@@ -164,7 +171,8 @@ def test_every_format_has_the_counts(baseline, take):
 def test_a_damaged_baseline_is_refused(baseline):
     broken = json.loads(baseline.read_text())
     broken["measures"]["instructions"]["rows"][0]["runs"].append(1)
-    assert "one value for each run" in run("wr-compare", "-", baseline, *GATE, input=json.dumps(broken), status=2).stderr
+    assert "one value for each run" in run("wr-compare", "-", baseline, *GATE, input=json.dumps(broken),
+                                           status=2).stderr
 
 
 def in_checkout(folder, programs, script, status):
@@ -179,12 +187,14 @@ def in_checkout(folder, programs, script, status):
 @pytest.mark.parametrize("rounds, status, told", [(100, 0, "Pass: "), (101, 1, f"k.comp:{HOT} ")])
 def test_the_readmes_job_for_a_runner_without_a_gpu(command, tmp_path, rounds, status, told):
     [step] = re.findall(r"run: >\n((?: {10}.*\n)+)", code_blocks("README.md", "yaml")[0])
-    in_checkout(tmp_path, {"base/build/app": command(), "head/build/app": command(f"a={rounds}")}, " ".join(step.split()), status)
+    in_checkout(tmp_path, {"base/build/app": command(), "head/build/app": command(f"a={rounds}")},
+                " ".join(step.split()), status)
     assert told in (tmp_path / "summary.md").read_text().replace("\u200b", "")
 
 
 def test_the_manuals_commands_pass_and_fail(command, tmp_path):
     examples, recipe = code_blocks("docs/counting.md", "sh")
-    in_checkout(tmp_path, dict.fromkeys(["app", "old/app", "new/app"], command("a=100 name=blur")), examples + recipe, 0)
+    in_checkout(tmp_path, dict.fromkeys(["app", "old/app", "new/app"], command("a=100 name=blur")), examples + recipe,
+                0)
     job = recipe.partition("\n")[2]
     assert "blur grew" in in_checkout(tmp_path, {"app": command("a=101 name=blur")}, job, 1).stderr

@@ -129,7 +129,8 @@ def test_a_dump_says_what_it_did_not_look_at(capture, scenario, expected):
 
 @pytest.mark.parametrize("how, changed", [("", 4), ("linked", 1)])
 def test_writes_through_addresses_are_seen(capture, how, changed):
-    assert sorted(count for slot, count in reach(capture, f"addresses {how}").items() if slot[0] is None) == [0, changed]
+    assert sorted(count for slot, count in reach(capture, f"addresses {how}").items()
+                  if slot[0] is None) == [0, changed]
 
 
 def test_a_buffer_with_an_address_that_is_too_large_is_not_called_unchanged(capture, tmp_path):

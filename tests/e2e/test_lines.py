@@ -30,9 +30,11 @@ def test_the_hot_line_has_its_share_and_its_bytes(kernel, option):
     assert (hot["executions"], hot["bytes_read"], hot["bytes_written"], hot["active_lanes"]) == (19200, 76800, 0, 1)
     assert sum(line["instructions"] for line in report["lines"]) == report["executed"]["instructions"]
     assert sum(line["share"] for line in report["lines"]) == pytest.approx(1, abs=1e-5)
-    assert report["executed"]["instructions"] == sum(item["executed"]["instructions"] for item in taken.of_kind("dispatch"))
+    assert report["executed"]["instructions"] == sum(item["executed"]["instructions"]
+                                                     for item in taken.of_kind("dispatch"))
     for selection in (("--frames", "1"), ("--work", taken.of_kind("dispatch")[1]["id"])):
-        assert [(line["line"], line["bytes_read"]) for line in taken.inspect("lines", *selection, "--top", 1)["lines"]] == [(HOT, 25600)]
+        assert [(line["line"], line["bytes_read"])
+                for line in taken.inspect("lines", *selection, "--top", 1)["lines"]] == [(HOT, 25600)]
 
 
 def test_without_the_source_text_it_still_has_the_lines(kernel):
@@ -51,7 +53,8 @@ def test_without_debug_information_it_shows_blocks_and_says_how_to_compile(kerne
 
 
 def test_source_as_windows_saves_it_gives_the_same_lines(kernel):
-    assert kernel(LOOP.replace("\n", "\r\n"), "-g").inspect("lines")["lines"] == kernel(LOOP, "-g").inspect("lines")["lines"]
+    windows, unix = (kernel(text, "-g").inspect("lines")["lines"] for text in (LOOP.replace("\n", "\r\n"), LOOP))
+    assert windows == unix
 
 
 def test_source_stays_text_in_every_format(kernel):
@@ -68,7 +71,8 @@ def test_source_stays_text_in_every_format(kernel):
 def test_pipelines_are_chosen_by_pattern_or_by_their_instructions(capture):
     taken = capture(SMALL_DEMO, "--count")
     assert {line["pipeline"] for line in taken.inspect("lines")["lines"]} == {"fractal"}
-    assert {line["pipeline"] for line in taken.inspect("lines", "--pipeline", "b*", "--pipeline", "tonemap:compute")["lines"]} == {"blur", "tonemap"}
+    assert {line["pipeline"] for line in taken.inspect("lines", "--pipeline", "b*", "--pipeline",
+                                                       "tonemap:compute")["lines"]} == {"blur", "tonemap"}
     assert "blur" in run("wr-inspect", "lines", taken.path, "--pipeline", "blut", status=2).stderr
     assert "no pipeline" in run("wr-inspect", "lines", taken.path, "--work", 5, status=2).stderr
 
@@ -104,7 +108,8 @@ def test_lint_takes_no_counts_from_a_call_that_differs(kernel):
 
 def test_divergence_is_found_at_its_line_and_a_small_workgroup_is_none(kernel):
     def findings(source, *options):
-        return [one for one in document("wr-lint", kernel(source, "-g").path, *options)["findings"] if one["rule"] == "divergence"]
+        return [one for one in document("wr-lint", kernel(source, "-g").path, *options)["findings"]
+                if one["rule"] == "divergence"]
     (finding,) = findings(UNEVEN)
     assert finding["location"]["line"] in (HOT - 1, HOT) and "2" in finding["message"]
     assert findings(UNEVEN, "--min-active-percent", 20) == findings(LOOP) == []

@@ -75,7 +75,8 @@ def test_findings_about_one_size_agree_on_a_size_that_has_none(tmp_path, size, v
     findings = document("wr-lint", path, "--spec", f"0={size}", "--vendor", vendor)["findings"]
     [advice] = {finding["suggestion"] for finding in findings}
     assert len(findings) == 2
-    assert document("wr-lint", path, "--spec", "0=" + re.search(r"\d+", advice)[0], "--vendor", vendor)["findings"] == []
+    assert document("wr-lint", path, "--spec", "0=" + re.search(r"\d+", advice)[0], "--vendor",
+                    vendor)["findings"] == []
 
 
 @pytest.mark.parametrize("instruction", [
@@ -106,7 +107,8 @@ def test_bytes_of_an_image_with_no_format_are_unknown_and_not_zero(tmp_path):
         void main() { imageStore(target, ivec2(0), texelFetch(source, ivec2(0), 0)); }""")
     counts = document("wr-lint", path)["shaders"][0]["operations"]
     assert (counts["bytes_read"], counts["bytes_written"], counts["unsized_texels"]) == (None, 4, 1)
-    assert "unknown_format" in run("wr-lint", path, "--format", "table").stdout.replace("unknown format", "unknown_format")
+    assert "unknown_format" in run("wr-lint", path, "--format", "table").stdout.replace("unknown format",
+                                                                                        "unknown_format")
 
 
 @needs_plain_layer

@@ -79,8 +79,10 @@ def test_every_stage_of_wgsl_is_compiled(tmp_path):
         @group(2) @binding(0) var<storage, read_write> data: array<f32>;
         @compute @workgroup_size(64) fn scale() { data[0] *= 2; }
         @vertex fn place(@location(0) at: vec4f) -> @builtin(position) vec4f { return at * 2; }
-        @fragment fn shade(@location(0) uv: vec2f) -> @location(0) vec4f { return textureSample(image, linear, uv); }""")
-    code = [each["compiled"]["assembly"] for each in document("wr-lint", path, "--target=navi21", "--assembly")["shaders"]]
+        @fragment fn shade(@location(0) uv: vec2f) -> @location(0) vec4f {
+             return textureSample(image, linear, uv); }""")
+    code = [each["compiled"]["assembly"]
+            for each in document("wr-lint", path, "--target=navi21", "--assembly")["shaders"]]
     assert "buffer_store" in code[0] and "pos0" in code[1] and "image_sample" in code[2]
 
 

@@ -133,7 +133,8 @@ def test_a_kernel_opens_to_its_shapes_state_and_hot_lines(browser, show, demo, c
 def test_a_page_holds_no_argument_no_folder_and_on_request_no_source(show, demo):
     text = show(demo.path)
     assert "gl_GlobalInvocationID" in text
-    assert [secret for secret in ("--slower", str(ROOT), str(DEMO.parent), str(demo.path.parent)) if secret in text] == []
+    assert [secret for secret in ("--slower", str(ROOT), str(DEMO.parent), str(demo.path.parent))
+            if secret in text] == []
     assert "gl_GlobalInvocationID" not in show(demo.path, "--no-source")
 
 
@@ -162,7 +163,8 @@ def sides(exact, tmp_path_factory):
     folder = tmp_path_factory.mktemp("sides")
     paths = []
     for groups, line in ((10, "uint value = 1;"), (20, "uint value = 2;")):
-        (folder / "kernel.comp").write_text(f"#version 450\nshared uint kept;\nvoid main() {{\n{line}\nkept = value;\n}}\n")
+        (folder / "kernel.comp").write_text(
+            f"#version 450\nshared uint kept;\nvoid main() {{\n{line}\nkept = value;\n}}\n")
         run("glslangValidator", "-V", "-g", "-o", folder / f"{groups}.spv", folder / "kernel.comp")
         paths.append(exact(f"named-kernel name=blur spv={folder}/{groups}.spv groups={groups} frames=12").path)
     return paths
@@ -193,7 +195,8 @@ def test_a_baseline_may_be_a_side(browser, show, sides, tmp_path):
 def test_a_page_fits_a_phone_in_the_dark(browser, show, demo):
     browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride",
                             {"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": False})
-    browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": [{"name": "prefers-color-scheme", "value": "dark"}]})
+    browser.execute_cdp_cmd("Emulation.setEmulatedMedia",
+                            {"features": [{"name": "prefers-color-scheme", "value": "dark"}]})
     try:
         show(demo.path)
         open_row(browser, "blur")

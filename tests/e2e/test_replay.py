@@ -91,7 +91,8 @@ def test_the_document_says_how_it_timed_and_how_that_compares(kernel, tmp_path):
 
 
 def test_the_drivers_statistics_are_given_for_each_side(kernel, tmp_path):
-    result = replay(kernel, "--spec", "0=4", env={**on_known_clock(tmp_path), "WAYRENDER_STRICT_EXTENSIONS": "VK_KHR_pipeline_executable_properties"})
+    result = replay(kernel, "--spec", "0=4", env={
+        **on_known_clock(tmp_path), "WAYRENDER_STRICT_EXTENSIONS": "VK_KHR_pipeline_executable_properties"})
     assert result["original"]["driver_statistics"] and result["variant"]["driver_statistics"]
 
 
@@ -175,7 +176,8 @@ def test_watch_runs_again_on_each_save(kernel, tmp_path):
 
 
 @pytest.mark.parametrize("options, told", [
-    ("--spec WRONG=1", "WRONG_AT"), ("--spec 0=1.5", "uint32"), ("--spec 0", "NAME=VALUE"), ("--push cuont=1", "'count'"),
+    ("--spec WRONG=1", "WRONG_AT"), ("--spec 0=1.5", "uint32"), ("--spec 0", "NAME=VALUE"),
+    ("--push cuont=1", "'count'"),
     ("--push count=-1", "uint32"), ("--groups cuont/4", "'count'"), ("--groups 1,2,3,4", "one to three"),
     ("--groups 4+", "--groups"), ("--groups 4 --keep-invocations", "drop one"), ("-D A=1", "--shader"),
     ("--shader missing.comp", "missing.comp"), ("--tolerance -1", "REL,ABS"), ("--device 7", "0 (llvmpipe"),

@@ -76,8 +76,8 @@ def test_images_are_sampled_and_stored(new, tmp_path):
 def test_a_push_constant_can_hold_a_buffers_address(tmp_path):
     given = write_npy(tmp_path / "in.npy", "<u4", (4,), [1, 2, 3, 4])
     want = write_npy(tmp_path / "want.npy", "<u4", (4,), [8, 9, 10, 11])
-    result = replay("--new", SOURCES / "addressed.comp", "--groups", 1, f"--buffer=from={given}", "--buffer=to=zeros:16",
-                    f"--expect=to={want}")
+    result = replay("--new", SOURCES / "addressed.comp", "--groups", 1, f"--buffer=from={given}",
+                    "--buffer=to=zeros:16", f"--expect=to={want}")
     assert result["original"]["output"]["match"] == "exact"
 
 

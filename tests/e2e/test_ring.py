@@ -49,8 +49,10 @@ def test_objects_that_come_and_go_leave_the_ring_with_their_frames(tmp_path):
         assert run("wr-inspect", "shader", program.save().path, "first").stdout
     frames = range(end - 3, end)
     assert {row["name"] for row in taken.inspect("pipelines")["pipelines"]} == {f"kernel {frame}" for frame in frames}
-    assert {item["scope"][0] for item in taken.long_work} == {f"{frame}.{at}" for frame in frames for at in (0, 100, 200)}
-    assert taken.summary["losses"]["shaders"] == 0 and taken.inspect("detail", 749)["compute"]["local_size"] == [4, 1, 1]
+    assert {item["scope"][0] for item in taken.long_work} == {f"{frame}.{at}" for frame in frames
+                                                              for at in (0, 100, 200)}
+    assert taken.summary["losses"]["shaders"] == 0
+    assert taken.inspect("detail", 749)["compute"]["local_size"] == [4, 1, 1]
     assert taken.inspect("memory")["live_bytes_at_end"] < (1 << 20) + 4096
 
 
@@ -84,7 +86,8 @@ def test_it_saves_when_the_program_dies(tmp_path, death, status):
 
 
 def test_it_saves_once_when_the_device_is_lost(tmp_path):
-    with server(tmp_path, "--keep-last", 6, "--breadcrumbs", stage={**layers.KNOWN_CLOCK, "fatal_groups": 16 * 7}) as program:
+    with server(tmp_path, "--keep-last", 6, "--breadcrumbs",
+                stage={**layers.KNOWN_CLOCK, "fatal_groups": 16 * 7}) as program:
         program.do("frames 30")
         program.send("kernel 7")
         assert "the device was lost: saved frames 24..30" in program.end().stderr

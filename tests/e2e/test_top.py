@@ -91,7 +91,8 @@ def test_its_figures_are_those_of_a_range_over_its_frames(tmp_path, by, ring):
         assert line["memory_bytes"] == whole.inspect("memory")["live_bytes_at_end"] > 1 << 20
     assert 0 < line["first_frame"] <= line["last_frame"] == end - 1
     assert [line["total"], *sorted(line["groups"], key=lambda row: row["id"])] == [
-        {key: row[key] for key in FIGURES} for row in [expected["total"], *sorted(expected["groups"], key=lambda row: row["id"])]]
+        {key: row[key] for key in FIGURES}
+        for row in [expected["total"], *sorted(expected["groups"], key=lambda row: row["id"])]]
     walls = [frame["wall_ns"] for frame in whole.frames[line["first_frame"]:]]
     assert line["wall_max_ns"] == max(walls) and 0 < line["busy"] < 1
 

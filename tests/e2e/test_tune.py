@@ -33,7 +33,8 @@ def test_correct_variants_are_ranked_and_no_others(kernel, tune):
     result = tune(kernel, "--spec", "0=8,64,2,0,4096", "--spec", f"WRONG_AT={NEVER},3", "--keep-invocations",
                   "--where", "WRONG_AT > 3 || spec_0 == 64")
     assert ranking(result) == [(64, NEVER, "ok", 4000), (8, NEVER, "ok", 32000), (2, NEVER, "ok", 128000),
-                               (64, 3, "wrong_output", None), (0, NEVER, "invalid", None), (4096, NEVER, "invalid", None)]
+                               (64, 3, "wrong_output", None), (0, NEVER, "invalid", None),
+                               (4096, NEVER, "invalid", None)]
     assert (result["best"], result["excluded"], result["not_tried"]) == ({"0": 64, "WRONG_AT": NEVER}, 4, 0)
     assert [(variant["runs"], variant["dropped_early"]) for variant in result["variants"][:3]] == [
         (20, False), (3, True), (3, True)]
@@ -61,8 +62,9 @@ def test_the_search_goes_on_after_a_crash_and_a_hang(capture, tmp_path):
     source = tmp_path / "k.comp"
     source.write_text((SOURCES / "addressed.comp").read_text().replace(
         "{ to.words[", "{ to.words[(FAULT == 1 ? 0x1fffffff : 0) + ").replace("InvocationID.x", "InvocationID.x % 4"))
-    result = checked("wr-tune", capture("addresses", "--extract", "follow").path, "--shader", source, "-D", "FAULT=1,2,0",
-                     "--groups", "FAULT == 2 ? 65535 : 1, FAULT == 2 ? 65535 : 1", "--timeout", "4s", env={})
+    result = checked("wr-tune", capture("addresses", "--extract", "follow").path, "--shader", source,
+                     "-D", "FAULT=1,2,0", "--groups", "FAULT == 2 ? 65535 : 1, FAULT == 2 ? 65535 : 1",
+                     "--timeout", "4s", env={})
     assert [(variant["spec"]["FAULT"], variant["status"]) for variant in result["variants"]] == [
         (0, "ok"), (1, "crashed"), (2, "timeout")]
 

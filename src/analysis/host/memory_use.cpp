@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <algorithm>
 #include <unordered_map>
+#include <utility>
 
 #include "trace/records.hpp"
 

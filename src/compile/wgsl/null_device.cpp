@@ -22,7 +22,7 @@ Handle new_handle(size_t bytes = 1) {
 template <class Item, size_t kSize>
 VkResult list(const std::array<Item, kSize>& items, uint32_t* count, Item* out) {
   *count = out == nullptr ? kSize : std::min<uint32_t>(*count, kSize);
-  if (out != nullptr) std::copy_n(items.begin(), *count, out);
+  if (out != nullptr && kSize > 0) std::copy_n(items.begin(), *count, out);
   return VK_SUCCESS;
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "analysis/host/compiles.hpp"
 #include "analysis/host/memory_use.hpp"
