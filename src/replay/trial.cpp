@@ -77,6 +77,7 @@ Trial::Trial(const Kernel& kernel, const TrialOptions& options)
 
 void Trial::load(uint32_t id, const Launch& launch, Outcome& outcome) {
   Loaded loaded = process_.load(id, launch);
+  is_warm_ = false;
   outcome.statistics = std::move(loaded.statistics);
   if (id != kOriginal || loaded.why_no_clock.empty()) return;
   conditions.by_clock = false;
@@ -180,16 +181,21 @@ RunTimes Trial::time_one(uint32_t id, bool flushed) {
   return times;
 }
 
-/// A GPU raises its clocks only once it has been busy for a while.
-void Trial::warm_up() {
+/// A GPU raises its clocks only once it has been busy for a while, and lowers them while a variant compiles.
+void Trial::warm_up(bool flushed) {
   constexpr double kWarmUpSeconds = 0.2;
+  constexpr double kNearlyWarm = 1.1;
   const double until = seconds_now() + (conditions.device.type == VK_PHYSICAL_DEVICE_TYPE_CPU ? 0 : kWarmUpSeconds);
-  time_one(kOriginal, false);
-  while (seconds_now() < until) time_one(kOriginal, false);
+  if (warm_ns_ > 0 && seconds_now() >= until) return;
+  double ns = 0;
+  do {
+    ns = middle_of(time_one(kOriginal, flushed).intervals);
+  } while (seconds_now() < until && ns > kNearlyWarm * warm_ns_);
+  if (warm_ns_ == 0) warm_ns_ = ns;
 }
 
 analysis::Round Trial::time(uint32_t id, bool flushed) {
-  if (!std::exchange(is_warm_, true)) warm_up();
+  if (!std::exchange(is_warm_, true)) warm_up(flushed);
   const bool variant_first = id != kOriginal && (variant_goes_first_ = !variant_goes_first_);
   RunTimes variant = variant_first ? time_one(id, flushed) : RunTimes{{0}, {0}};
   const RunTimes first = time_one(kOriginal, flushed);

@@ -44,7 +44,7 @@ class Trial {
   analysis::OutputCheck compare(std::span<const analysis::OutputView> views, const Snapshot& expected) const;
   Snapshot snapshot() const;
   RunTimes time_one(uint32_t id, bool flushed);
-  void warm_up();
+  void warm_up(bool flushed);
 
   const Kernel& kernel_;
   ExecutorProcess process_;
@@ -52,6 +52,7 @@ class Trial {
   Snapshot inverted_reference_;  // Empty if the kernel has no write-only output.
   std::map<uint32_t, double> last_interval_ns_;
   bool is_warm_ = false;
+  double warm_ns_ = 0;  ///< The original's time after the first warm-up.
   bool variant_goes_first_ = false;
 };
 

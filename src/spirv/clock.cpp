@@ -21,8 +21,8 @@ class ClockPass {
     const uint32_t group = linear_group_index();
     store_start(group);
     wrapper_.call_original();
-    order_against_memory();
-    store_time(code_.value(spv::OpUMod, uint_, {group, editor_.uint_constant(kClockEndSlots)}), kEndMember);
+    const uint32_t end = read_clock();
+    store_time(code_.value(spv::OpUMod, uint_, {group, editor_.uint_constant(kClockEndSlots)}), kEndMember, end);
     wrapper_.finish();
   }
 
@@ -60,27 +60,15 @@ class ClockPass {
     code_.statement(spv::OpSelectionMerge, {merge, spv::SelectionControlMaskNone});
     code_.statement(spv::OpBranchConditional, {stores, storing, merge});
     code_.statement(spv::OpLabel, {storing});
-    store_time(group, kStartMember);
-    order_against_memory();
+    store_time(group, kStartMember, read_clock());
     code_.statement(spv::OpBranch, {merge});
     code_.statement(spv::OpLabel, {merge});
   }
 
-  void store_time(uint32_t slot, SlotMember member) {
-    const uint32_t now = code_.value(spv::OpReadClockKHR, time_, {editor_.uint_constant(spv::ScopeDevice)});
-    record_.store(slot, member, time_, now, 8);
-  }
+  /// No memory barrier goes with it. One would wait for the stores before it, which takes 0.3 µs on NVIDIA's GPUs.
+  uint32_t read_clock() { return code_.value(spv::OpReadClockKHR, time_, {editor_.uint_constant(spv::ScopeDevice)}); }
 
-  /// Keeps a compiler from moving the shader's loads and stores, and so the arithmetic between them, across a reading
-  /// of the clock. A memory barrier makes no invocation wait for another. The workgroup is the narrowest scope that
-  /// needs no capability, and unlike the device's it flushes no cache.
-  void order_against_memory() {
-    constexpr uint32_t kSemantics = uint32_t{spv::MemorySemanticsAcquireReleaseMask} |
-                                    uint32_t{spv::MemorySemanticsUniformMemoryMask} |
-                                    uint32_t{spv::MemorySemanticsImageMemoryMask};
-    code_.statement(spv::OpMemoryBarrier,
-                    {editor_.uint_constant(spv::ScopeWorkgroup), editor_.uint_constant(kSemantics)});
-  }
+  void store_time(uint32_t slot, SlotMember member, uint32_t time) { record_.store(slot, member, time_, time, 8); }
 
   EntryWrapper& wrapper_;
   Editor& editor_;

@@ -83,6 +83,8 @@ def test_dispatches_beyond_the_budget_for_records_get_timestamps(capture):
 def test_postponed_readback_gives_each_submission_its_own_time(exact, end, mode):
     taken = exact(f"submit-runs end={end}", "--timing", mode)
     assert taken.times() == [1, 2, 3, 4] * 40
+    assert taken.counts("settled_frames") == (40,)
+    assert taken.account["calls"]["vkQueueSubmit"] > 40 * (4 + (end == "empty")), "no readback was submitted by itself"
 
 
 def test_a_program_for_vulkan_1_0_is_clocked_too(capture):

@@ -4,6 +4,7 @@
 // GPU, and a program that submits a dozen times a frame would pay that a dozen times. It belongs to one Queue, and owns
 // the commands that are still to be submitted.
 
+#include <algorithm>
 #include <utility>
 
 #include "layer/gpu/injected_commands.hpp"
@@ -27,6 +28,16 @@ class PostponedReadback {
     return false;
   }
 
+  /// Call it for each submission that signals. A program that has long waited for each such submission before the next
+  /// leaves the GPU idle after it. Readback costs nothing there, so it may trail the signal.
+  bool may_trail(uint64_t serial, uint64_t awaited_serial) {
+    constexpr uint32_t kMostCredit = 16;
+    const bool waited = awaited_serial >= std::exchange(last_signal_, serial);
+    // A wait counts twice, since a program may also signal once on the way.
+    credit_ = waited ? std::min(credit_ + 2, kMostCredit) : credit_ - std::min(credit_, 1U);
+    return credit_ + 2 >= kMostCredit;
+  }
+
   void add(uint64_t serial, const InjectedCommands& readback) {
     serials_.push_back(serial);
     commands_.append(readback);
@@ -43,6 +54,8 @@ class PostponedReadback {
   std::vector<uint64_t> serials_;
   uint64_t run_start_ns_ = 0;
   uint32_t quick_runs_ = 0;
+  uint64_t last_signal_ = 0;  ///< Its serial.
+  uint32_t credit_ = 0;
 };
 
 }  // namespace wr::layer

@@ -49,6 +49,10 @@ void Queue::submit_fence() {
 
 void Queue::end_run(uint64_t now_ns) {
   postponed.admits(true, now_ns);
+  submit_postponed();
+}
+
+void Queue::submit_postponed() {
   if (postponed.commands().empty()) return;
   const OwnCalls own;
   InjectedCommandBuffer buffer = commands.take(postponed.commands(), true);
@@ -56,10 +60,16 @@ void Queue::end_run(uint64_t now_ns) {
   if (readback == nullptr) return give_up_postponed(Unavailable::allocation_failed);
   InFlightSubmission flight;
   flight.own_commands.push_back(std::move(buffer));
+  // No fence of the program's may ever follow.
+  VkFence fence = flight.own_fence = take_fence();
   const uint64_t serial = launch(std::move(flight), false);
   const VkSubmitInfo info{
       .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &readback};
-  if (driver_.QueueSubmit(handle, 1, &info, VK_NULL_HANDLE) == VK_SUCCESS) return carry_postponed(serial);
+  if (driver_.QueueSubmit(handle, 1, &info, fence) == VK_SUCCESS) {
+    confirm_launch();
+    if (fence != VK_NULL_HANDLE) last_postponed_ = serial;
+    return carry_postponed(serial);
+  }
   cancel_launch();
   give_up_postponed(Unavailable::submit_failed);
 }
@@ -99,6 +109,11 @@ void Queue::finish_locked(uint64_t serial, Proof proof) {
   for (; harvested_ < finished_; ++harvested_) {
     const InFlightSubmission& flight = flights_[harvested_ + 1 - flights_.front().serial];
     if (flight.results && !flight.results->finish()) break;
+  }
+  // Those behind a copy that is still running have finished too, and the program may exit before the next call.
+  for (told_finished_ = std::max(told_finished_, harvested_); told_finished_ < finished_; ++told_finished_) {
+    const InFlightSubmission& flight = flights_[told_finished_ + 1 - flights_.front().serial];
+    if (flight.results) flight.results->finish();
   }
 }
 
@@ -165,6 +180,12 @@ bool Queue::drain() {
   recycle();
   for (const InFlightSubmission& flight : flights_) {
     if (flight.results) flight.results->let_copy_finish();
+  }
+  // A readback that trails the program's last wait ends a moment after its marker is set.
+  constexpr int kMostSteps = 1000;
+  for (int step = 0; step < kMostSteps && last_postponed_ > retirable_ && finished_ >= last_work_; ++step) {
+    if (step > 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    recycle();
   }
   // Destroying a device asserts that it is idle, and only a marker that is not yet set can prove otherwise.
   finish_through(launched_, Proof::fence);

@@ -54,8 +54,10 @@ class Queue {
   uint64_t unfenced() const { return launched_ - std::max(last_own_fence_, retirable_.load()); }
   /// Adds an empty submission, for a program whose own fences the layer never hears of again.
   void submit_fence();
-  /// Submits the postponed readback by itself, before the program waits for the queue or presents.
+  /// Before the program waits for the queue or presents.
   void end_run(uint64_t now_ns);
+  /// Submits the postponed readback by itself.
+  void submit_postponed();
   /// The submission of this serial holds the readback that was postponed.
   void carry_postponed(uint64_t serial);
   void give_up_postponed(Unavailable why);
@@ -102,6 +104,7 @@ class Queue {
   std::vector<VkFence> fences_;
   std::vector<VkFence> free_fences_;
   uint64_t last_own_fence_ = 0;
+  uint64_t last_postponed_ = 0;  ///< The serial of the last readback that was submitted by itself.
   uint64_t recycled_ = 0;  ///< The serial of the last submission that was freed.
 
   std::mutex mutex_;
@@ -113,6 +116,7 @@ class Queue {
   std::atomic<uint64_t> awaited_ = 0;
   std::atomic<uint64_t> retirable_ = 0;
   uint64_t harvested_ = 0;
+  uint64_t told_finished_ = 0;
   uint64_t read_by_host_ = 0;
 };
 

@@ -140,6 +140,7 @@ class InstrumentedCall {
     }
     if (fence != program_fence_) queue_.confirm_launch();
     builder_.commit(serial_);
+    if (builder_.trails && result == VK_SUCCESS) queue_.submit_postponed();
     if (device_.lost) queue_.abandon(Unavailable::device_lost);
     if (result != VK_SUCCESS) return;
     // The GPU is busy now, so this is the cheapest moment.

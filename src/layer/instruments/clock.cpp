@@ -84,7 +84,7 @@ class ClockInstrument : public Instrument {
     if (settings_.validates()) return "validation must see the program's own shaders";
     if (settings_.count) return "--count rewrites the shaders in its own way";
     if (!device.offers(VK_KHR_SHADER_CLOCK_EXTENSION_NAME)) return "it has no shader clock";
-    const bool is_proven = driver.id == VK_DRIVER_ID_MESA_LLVMPIPE;
+    const bool is_proven = driver.id == VK_DRIVER_ID_MESA_LLVMPIPE || driver.id == VK_DRIVER_ID_NVIDIA_PROPRIETARY;
     if (!is_proven && settings_.timing == trace::TimingMode::automatic)
       return "its driver's shader clock is not proven, so only --timing clock uses it";
     // Lavapipe keeps its memory in a file, so the records could take it past that limit, which ends the program.

@@ -140,8 +140,12 @@ void SubmissionBuilder::build(bool signals) {
   const bool diagnoses = settings.validates() || settings.breadcrumbs || settings.indirect || !settings.dump.empty() ||
                          !settings.extract.empty();
   const bool is_small = submission->layout.words * kWord <= HostMemory::kLargestKept;
-  const bool postpone = admitted && flight.slice && runs_once_ && !diagnoses && is_small && !queue_.is_read_by_host;
-  inject(plan, postpone, !postpone && (!admitted || flight.slice));
+  const bool can_wait = runs_once_ && !diagnoses && is_small && !queue_.is_read_by_host;
+  // A driver may block a submit call that follows one which waits for a semaphore.
+  trails = signals && queue_.postponed.may_trail(queue_.launched() + 1, queue_.awaited()) && can_wait &&
+           std::ranges::none_of(infos_, &SubmitInfoFacts::waits);
+  const bool postpone = (admitted || trails) && flight.slice && can_wait;
+  inject(plan, postpone, !postpone && !trails && (!admitted || flight.slice));
 }
 
 std::span<Execution> SubmissionBuilder::executions_of(Primaries primaries) const {

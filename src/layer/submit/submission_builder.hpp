@@ -41,6 +41,7 @@ class SubmissionBuilder {
   InFlightSubmission flight;
   VkCommandBuffer leading = nullptr;       ///< For a VkSubmitInfo of its own, before the program's.
   std::pmr::vector<Insertion> insertions;  ///< In order.
+  bool trails = false;                     ///< The postponed readback is to follow in a call of its own.
 
  private:
   struct Primary {

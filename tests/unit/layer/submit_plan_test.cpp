@@ -93,5 +93,14 @@ TEST_CASE("readback is postponed only after several quick runs, and no longer af
   CHECK(!run_of(1'000'000));
 }
 
+TEST_CASE("readback trails a signal only for a program that keeps waiting for its last one") {
+  for (const uint64_t in_flight : {1, 2}) {
+    PostponedReadback postponed;
+    CHECK(!postponed.may_trail(1, 0));
+    for (uint64_t serial = 2; serial < 20; ++serial) postponed.may_trail(serial, serial - in_flight);
+    CHECK(postponed.may_trail(20, 20 - in_flight) == (in_flight == 1));
+  }
+}
+
 }  // namespace
 }  // namespace wr::layer

@@ -79,13 +79,12 @@ TEST_CASE("the shader runs between the two readings, and no invocation waits") {
   const std::string text = rewritten(Parts{}.assemble(), ClockBinding{3});
   size_t at = 0;
   for (const char* part : {"DescriptorSet 3", "Binding 0", "OpBranchConditional", "OpReadClockKHR %v2uint %uint_1",
-                           "OpStore", "OpMemoryBarrier", "OpFunctionCall", "OpMemoryBarrier", "%uint_31",
-                           "OpReadClockKHR %v2uint %uint_1", "OpStore"}) {
+                           "OpStore", "OpFunctionCall", "OpReadClockKHR %v2uint %uint_1", "%uint_31", "OpStore"}) {
     INFO(part);
     REQUIRE((at = text.find(part, at)) != std::string::npos);
   }
   CHECK(occurrences(text, "ArrayStride 128") == 1);
-  CHECK(occurrences(text, "OpControlBarrier") + occurrences(text, "OpGroup") + occurrences(text, "OpAtomic") == 0);
+  CHECK(occurrences(text, "Barrier") + occurrences(text, "OpGroup") + occurrences(text, "OpAtomic") == 0);
 }
 
 TEST_CASE("the module's own functions are not changed by a word") {

@@ -6,6 +6,7 @@
 #include "support/capture_builder.hpp"
 #include "support/scratch.hpp"
 #include "trace/excerpt.hpp"
+#include "trace/writer.hpp"
 
 namespace wr::test {
 namespace {
