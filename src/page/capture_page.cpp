@@ -52,6 +52,7 @@ class CapturePage {
   }
 
   std::string make() {
+    if (files_.size() == 1 && !analysis::recorded_frames(capture_)) return without_frames();
     const Report range = report::range_report(files_, request_);
     analysis::LintOptions options;
     options.frame_boundary = request_.frame_boundary;
@@ -74,6 +75,14 @@ class CapturePage {
   }
 
  private:
+  std::string without_frames() {
+    const Report summary = report::summary_report(capture_);
+    html_.begin_section("summary", "No frame was recorded");
+    for (const std::string& warning : summary.warnings) html_.note({"Warning: " + warning, report::Tone::warning});
+    html_.leave_out("All times, since the capture has no frame.");
+    return html_.finish(std::filesystem::path(capture_.program().path).filename().string(), "");
+  }
+
   void show_part(const char* id, const char* title, const std::function<void()>& show) {
     html_.begin_section(id, title);
     show();

@@ -37,7 +37,9 @@ struct FrameSeries {
     if (!gpu_ns || !row["settled"].is_true() || row["incomplete"].is_true() || row["sampled_out"].is_true()) return;
     const ChosenFrame frame{*row["index"].get<uint64_t>(), *gpu_ns};
     List& point = points[frame.index / step];
-    if (point.empty() || gpu_ns > point[1].number()) point = {frame.index, row["gpu_ns"], row["wall_ns"]};
+    const auto longer = [](const Value& gpu, const Value& wall) { return std::max(gpu.number(), wall.number()); };
+    if (point.empty() || longer(row["gpu_ns"], row["wall_ns"]) > longer(point[1], point[2]))
+      point = {frame.index, row["gpu_ns"], row["wall_ns"]};
     if (!slowest || frame.gpu_ns > slowest->gpu_ns) slowest = frame;
     const auto distance = [&](const ChosenFrame& one) { return std::abs(one.gpu_ns - median_ns.value_or(0)); };
     if (median_ns && (!typical || distance(frame) <= distance(*typical))) typical = frame;

@@ -58,7 +58,7 @@ function framesChart(points) {
     pointRadius: points.length > 60 ? 0 : 2, ...style,
   });
   const times = points.flatMap(point => [point[1], point[2] || point[1]]).sort((a, b) => a - b);
-  const hasOutliers = times[times.length - 1] > 20 * times[times.length >> 1];
+  const hasOutliers = times[times.length - 1] > 8 * times[times.length >> 1];
   return {
     type: 'line',
     data: {datasets: [series('GPU time', 1, {borderColor: colour('first')}),
@@ -66,7 +66,8 @@ function framesChart(points) {
     options: {
       interaction: {mode: 'index', intersect: false},
       scales: {
-        x: axis(frame => Number.isInteger(frame) ? `${frame}` : '', {bounds: 'data', title: {display: true, text: 'Frame'}}),
+        x: axis(frame => Number.isInteger(frame) ? `${frame}` : '',
+          {min: points[0][0], max: points[points.length - 1][0], title: {display: true, text: 'Frame'}}),
         y: axis(ns => duration(ns), hasOutliers ? {type: 'logarithmic'} : {min: 0}),
       },
       plugins: {tooltip: {callbacks: {

@@ -139,9 +139,10 @@ class RandomKernel:
     def __post_init__(self) -> None:
         self.random = random.Random(self.seed)
         self.functions: list[list[Any]] = []
-        for name in ("f0", "f1", "main"):
+        # Drivers inline every call, and lavapipe takes minutes over thousands of branches.
+        for name, depth in (("f0", 1), ("f1", 1), ("main", 3)):
             self.lines.append(f"void {name}() {{ uint i0 = 0;")
-            self.functions.append(list(self.write_block(3, 0)))
+            self.functions.append(list(self.write_block(depth, 0)))
             self.lines.append("}")
 
     def write_block(self, depth: int, loops: int) -> Iterator[Any]:

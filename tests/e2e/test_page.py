@@ -141,7 +141,7 @@ def test_a_page_holds_no_argument_no_folder_and_on_request_no_source(show, demo)
 def test_names_and_source_stay_text(browser, show, capture, tmp_path):
     source = tmp_path / "my folder" / "kernel.comp"
     source.parent.mkdir()
-    source.write_text(f"#version 450\n// {HOSTILE}\nvoid main() {{}}\n")
+    source.write_text(f"#version 450\nshared uint kept;\nvoid main() {{ kept = 1; }} // {HOSTILE}\n")
     run("glslangValidator", "-V", "-g", "-o", tmp_path / "kernel.spv", source)
     for options in ([], ["--count"]):
         taken = capture(["wr-scenario", "named-kernel", f"name={HOSTILE}", f"spv={tmp_path / 'kernel.spv'}"], *options)

@@ -98,6 +98,6 @@ def test_the_manuals_walk_ends_with_a_faster_kernel_and_a_green_gate(shell, tmp_
     assert json.loads(shell(staged + search).stdout)["best"] == {"0": 8, "1": 8}
     checked_edit = json.loads(shell(staged + edit).stdout)
     assert (checked_edit["speedup"]["verdict"], checked_edit["variant"]["output"]["match"]) == ("faster", "exact")
-    assert json.loads(shell(staged + gate).stdout)["gate"]["verdict"] == "pass"
+    assert json.loads(shell(staged + gate).stdout)["verdict"] == "pass"
     slower = gate.replace("1x1", "was-slow").replace("8x8", "1x1").replace("was-slow", "8x8")
-    assert json.loads(shell(staged + slower, status=1).stdout)["gate"]["verdict"] == "fail"
+    assert json.loads(shell(staged + slower, status=1).stdout)["verdict"] == "regression"

@@ -181,8 +181,9 @@ void DeviceRequest::add_for_every_capture(const trace::Settings& settings) {
   record.calibrated = driver.calibration =
       instance_.features2 != nullptr && can_calibrate() &&
       enable(VK_EXT_CALIBRATED_TIMESTAMPS_EXTENSION_NAME, {"vkGetCalibratedTimestampsEXT"}) == Unavailable::none;
-  driver.creation_feedback =
-      driver.creation_feedback || enable(VK_EXT_PIPELINE_CREATION_FEEDBACK_EXTENSION_NAME) == Unavailable::none;
+  // Validation's best practices would blame the program for this extension.
+  if (!driver.creation_feedback && std::ranges::count(settings.validate, "best") == 0)
+    driver.creation_feedback = enable(VK_EXT_PIPELINE_CREATION_FEEDBACK_EXTENSION_NAME) == Unavailable::none;
   driver.device_fault =
       enable(VK_EXT_DEVICE_FAULT_EXTENSION_NAME, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FAULT_FEATURES_EXT,
              &VkPhysicalDeviceFaultFeaturesEXT::deviceFault, {"vkGetDeviceFaultInfoEXT"}) == Unavailable::none;

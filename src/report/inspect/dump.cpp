@@ -74,9 +74,9 @@ Pair select_one(const Capture& capture, const DumpRequest& request) {
 
 std::string bytes_of(const Capture& capture, const Dump& dump) {
   if (dump.missing == Unavailable::none) return capture.dump_bytes(dump);
-  if (dump.size == 0) throw Error(fmt::format("that resource was not kept ({})", name_of(dump.missing)));
-  throw Error(fmt::format("the {} of that resource were not kept ({}){}", format_bytes(static_cast<double>(dump.size)),
-                          name_of(dump.missing), dump.missing == Unavailable::too_large ? "; raise --dump-limit" : ""));
+  const std::string amount = dump.size == 0 ? "contents" : format_bytes(static_cast<double>(dump.size));
+  throw Error(fmt::format("the {} of that resource were not kept ({}){}", amount, name_of(dump.missing),
+                          dump.missing == Unavailable::too_large ? "; raise --dump-limit" : ""));
 }
 
 const shader::Reflection& shader_of(uint64_t work, WorkRows& rows) {

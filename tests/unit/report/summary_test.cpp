@@ -24,7 +24,7 @@ TEST_CASE("a clean capture has its counts and no warning") {
   CHECK(at(summary.document, "tags") == "{'commit':'abc'}");
   CHECK(at(summary.document, "counts") ==
         "{'frames':20,'settled_frames':20,'submissions':20,'dispatches':20,'draws':0,'traces':0,'transfers':20,"
-        "'passes':0,'batches':0,'presents':0,'pipelines':1,'timed':40,'dropped':0}");
+        "'others':0,'passes':0,'batches':0,'presents':0,'pipelines':1,'timed':40,'dropped':0}");
   CHECK(at(summary.document, "instrumentation.frame_boundary") == "'wait'");
   CHECK(at(summary.document, "instrumentation.requested.frame_boundary") == "'auto'");
   CHECK(at(summary.document, "messages") == "?not_requested");
