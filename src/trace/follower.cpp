@@ -159,6 +159,8 @@ uint64_t Follower::first_frame_of(const Length& length, uint64_t last) const {
     const std::vector<FrameEnd> ends = frame_ends_of(*group);
     for (auto end = ends.rbegin(); end != ends.rend(); ++end) {
       if (end->frame > last) continue;
+      // The last frame counts, whether or not its end has been written yet.
+      if (!end_ns && end->frame < last) ++frames;
       end_ns = end_ns.value_or(end->host_ns);
       const bool is_full = length.frames > 0 ? frames == length.frames : end->host_ns + length.ns <= *end_ns;
       if (is_full || end->frame < first_whole_frame()) return first;

@@ -6,8 +6,8 @@ import signal
 import pytest
 
 import layers
-from harness import Capture, run
-from running import assert_whole_frames, frames_of, left_behind, server, wait_for
+from harness import SCENARIO, Capture, capture, run
+from running import assert_whole_frames, frames_of, left_behind, private_env, server, wait_for
 
 
 def ring_files(program, pattern="*.segment"):
@@ -22,12 +22,11 @@ def run_until_it_has_wrapped(program, line):
 
 
 def test_a_save_has_all_its_state_long_after_the_start(tmp_path):
-    with server(tmp_path, "--keep-last", 40, "--statistics") as program:
+    with server(tmp_path, "--keep-last", 40) as program:
         end = run_until_it_has_wrapped(program, "frames 10")
         assert program.saved_files() == []
         taken = program.save()
         assert_whole_frames(taken, range(end - 40, end))
-        assert [item["statistics"]["compute_shader_invocations"] for item in taken.work[-3:]] == [4, 8, 4]
         assert taken.inspect("memory")["allocations"][0]["bytes"] == 1 << 20
         assert "scratch" in run("wr-inspect", "memory", taken.path).stdout
         run("wr-lint", taken.path)
@@ -35,6 +34,18 @@ def test_a_save_has_all_its_state_long_after_the_start(tmp_path):
         result = program.end()
     assert (result.returncode, program.saved_files()) == (0, ["run.1.wrtrace", "run.wrtrace"])
     assert left_behind(tmp_path) == []
+
+
+def test_statistics_stay_with_their_work(tmp_path):
+    """Not of the server, whose push constants for all stages rule out statistics on older lavapipe."""
+    def counted(name, *options):
+        taken = capture(tmp_path / name, [SCENARIO, "frames", "frames=3000"], ["--statistics", *options],
+                        env=private_env(tmp_path))
+        work = taken.inspect("work", "--kind", "dispatch", "--frames", "2995..2999")["work"]
+        return [(item["frame"], item["pipeline"], item["statistics"]["compute_shader_invocations"]) for item in work]
+
+    saved = counted("saved.wrtrace", "--keep-last", 8, "--save-when", "exit")
+    assert saved == counted("whole.wrtrace") and len({invocations for *_, invocations in saved}) > 1
 
 
 def test_objects_that_come_and_go_leave_the_ring_with_their_frames(tmp_path):
@@ -90,7 +101,7 @@ def test_it_saves_once_when_the_device_is_lost(tmp_path):
                 stage={**layers.KNOWN_CLOCK, "fatal_groups": 16 * 7}) as program:
         program.do("frames 30")
         program.send("kernel 7")
-        assert "the device was lost: saved frames 24..30" in program.end().stderr
+        assert "the device was lost: saved frames 25..30" in program.end().stderr
     summary = Capture(program.output).summary
     assert program.saved_files() == ["run.wrtrace"]
     assert [submission["frame"] for submission in summary["unfinished"]] == [30]
@@ -117,7 +128,33 @@ def test_a_slow_kernel_in_frame_5000_of_10000_is_saved_and_named(tmp_path):
     slow, verdict = slow_frame(program.output)
     assert (slow["frame"], slow["gpu_ns"], slow["usual_gpu_ns"]) == (5000, 1604000, 4000)
     assert slow["work"] == [{"name": "second", "total_ns": 1601000, "usual_ns": 1000, "calls": 2, "usual_calls": 1}]
-    assert verdict.startswith("Frame 5000 ")
+    assert (slow["cause"], slow["name"], slow["limit_ns"]) == ("gpu_work", "second", 1_000_000)
+    assert verdict == ("Frame 5000 took 1.60 ms on the GPU instead of the usual 4.00 µs: 'second' took 1.60 ms instead "
+                       "of the usual 1.00 µs, and its calls went from 1 to 2.")
+    assert run("wr-inspect", "breakdown", program.output, "--format", "table").stdout.startswith("Frame 5000 took")
+    run("wr-report", program.output, "-o", tmp_path / "run.html")
+    assert "Frame 5000 took 1.60 ms on the GPU" in (tmp_path / "run.html").read_text()
+    for words in (["--frames", 5000], ["--frame-boundary", "pipeline:first"]):
+        assert Capture(program.output).inspect("breakdown", *words)["unavailable"]["slow_frame"] == "not_selected"
+
+
+def test_a_slow_compile_is_named(tmp_path):
+    with server(tmp_path, "--keep-last", 100, "--save-when", "host>1ms", "--save-gap", 0, "--max-saves", 100,
+                stage=None) as program:
+        program.do("frames 50", "compile 1500", "frames 30")
+        program.end()
+    slow, verdict = max((slow_frame(tmp_path / name) for name in program.saved_files()),
+                        key=lambda found: found[0]["wall_ns"])
+    assert (slow["frame"], slow["cause"], slow["name"]) == (50, "compiling", "late") and "(late)" in verdict
+
+
+def test_a_slow_frame_that_is_saved_alone_has_no_usual_figures(tmp_path):
+    with server(tmp_path, "--keep-last", 1, "--save-when", "gpu>100us") as program:
+        program.do("frames 20", "kernel 10", "frames 20")
+        program.end()
+    slow, verdict = slow_frame(program.output)
+    assert (slow["frame"], slow["gpu_ns"], slow["usual_frames"]) == (20, 164000, 0) and "usual" not in verdict
+    assert slow["unavailable"]["usual_wall_ns"] == slow["unavailable"]["usual_gpu_ns"] == "no_other_frame"
 
 
 def test_a_slow_host_is_saved_while_the_program_goes_on(tmp_path):

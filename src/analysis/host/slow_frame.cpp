@@ -88,8 +88,10 @@ SlowFrame compare_with_usual(const trace::Capture& capture, uint64_t frame, size
   for (size_t index = 0; index < kCauseNames.size(); ++index) {
     const auto cause = static_cast<Cause>(index);
     slow.usual[cause] = others.median([cause](const CauseTimes& times) { return times[cause]; });
-    if (index == 0 || excess_ns(cause) > excess_ns(slow.cause)) slow.cause = cause;
+    if (index == 0 || (cause != Cause::profiler && excess_ns(cause) > excess_ns(slow.cause))) slow.cause = cause;
   }
+  // The layer's work grows with the program's, above all its compiles, so it is the cause only if little else grew.
+  if (excess_ns(Cause::profiler) / 10 > excess_ns(slow.cause)) slow.cause = Cause::profiler;
 
   const std::optional<Range> own = range_over(capture, {frame, frame});
   if (own) slow.gpu_ns = own->total.statistics->total_ns;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <algorithm>
 
+#include "analysis/host/slow_frame.hpp"
 #include "report/inspect.hpp"
 #include "report/inspect/work_rows.hpp"
 #include "report/instrumentation.hpp"
@@ -35,6 +36,10 @@ constexpr std::array kCauseMeanings{"the GPU runs work",
 static_assert(kCauseMeanings.size() == analysis::kCauseNames.size());
 
 const char* meaning_of(Cause cause) { return kCauseMeanings[static_cast<size_t>(cause)]; }
+
+Cause cause_named(std::string_view name) {
+  return static_cast<Cause>(std::ranges::find(analysis::kCauseNames, name) - analysis::kCauseNames.begin());
+}
 
 std::string percent_of(int64_t ns, int64_t wall_ns) {
   return fmt::format("{:.0f}%", 100 * static_cast<double>(ns) / static_cast<double>(wall_ns));
@@ -114,12 +119,15 @@ Object period_object(const Capture& capture, const Period& period) {
            list_of(period.stalls, [&](const analysis::Stall& stall) { return stall_object(capture, stall); }));
 }
 
-Section parts_section(std::string title, const char* field, const Value& parts, bool per_frame) {
+Column cause_meaning_column() {
   const auto meaning = [](const Value& row) -> Value {
-    const auto index = std::ranges::find(analysis::kCauseNames, row["cause"].text()) - analysis::kCauseNames.begin();
-    const auto cause = static_cast<Cause>(index);
+    const Cause cause = cause_named(row["cause"].text());
     return (cause >= Cause::compiling ? "idle while " : "") + std::string(meaning_of(cause));
   };
+  return {.title = "meaning", .value = meaning, .tone = [](const Value&) { return Tone::dim; }};
+}
+
+Section parts_section(std::string title, const char* field, const Value& parts, bool per_frame) {
   const auto if_known = [](const char* key) {
     return [key](const Value& row) { return row[key].is_null() ? Value() : row[key]; };
   };
@@ -134,7 +142,7 @@ Section parts_section(std::string title, const char* field, const Value& parts, 
                       {"per frame", "per_frame_ns", Unit::duration, per_frame ? Shown::everywhere : Shown::csv_only,
                        if_known("per_frame_ns")},
                       {"share", "share", Unit::share, Shown::everywhere, if_known("share")},
-                      {.title = "meaning", .value = meaning, .tone = [](const Value&) { return Tone::dim; }}},
+                      cause_meaning_column()},
           .rows = std::move(rows)};
 }
 
@@ -177,6 +185,130 @@ std::vector<Note> breakdown_notes(const Capture& capture, const analysis::Breakd
                                  percent_of(times[Cause::profiler], times.wall_ns()))});
   }
   return notes;
+}
+
+/// The frame for which --save-when saved this capture.
+Measured<uint64_t> saved_slow_frame(const Capture& capture) {
+  const trace::Saved* saved = capture.saved();
+  if (saved == nullptr || !saved->slow_frame) return Unavailable::not_applicable;
+  // Frames that are divided anew have other numbers.
+  const std::optional<FrameRange> recorded = analysis::recorded_frames(capture);
+  if (capture.division() != nullptr || !recorded || !recorded->contains(*saved->slow_frame))
+    return Unavailable::not_selected;
+  return *saved->slow_frame;
+}
+
+Object slow_frame_object(const Capture& capture, uint64_t frame, size_t most_rows) {
+  const analysis::SlowFrame slow = analysis::compare_with_usual(capture, frame, most_rows);
+  const auto usual = [&slow](Value value) { return slow.usual_frames > 0 ? value : Value(Missing{"no_other_frame"}); };
+  const auto excess_ns = [&slow](Cause cause) { return slow.own.times[cause] - slow.usual[cause]; };
+  std::vector<Cause> grown;
+  for (size_t index = 0; index < kCauseMeanings.size(); ++index) {
+    if (excess_ns(static_cast<Cause>(index)) > 0) grown.push_back(static_cast<Cause>(index));
+  }
+  std::ranges::stable_sort(grown, std::greater{}, excess_ns);
+  const auto cause_row = [&](Cause cause) {
+    return Object()
+        .set("cause", name_of(cause))
+        .set("total_ns", slow.own.times[cause])
+        .set("usual_ns", usual(slow.usual[cause]));
+  };
+  const auto work_row = [](const analysis::SlowerWork& work) {
+    return Object()
+        .set("name", work.name)
+        .set("total_ns", work.ns)
+        .set("usual_ns", work.usual_ns)
+        .set("calls", work.calls)
+        .set("usual_calls", rounded(work.usual_calls, 2));
+  };
+
+  const auto stall = std::ranges::find(slow.own.stalls, slow.cause, &analysis::Stall::cause);
+  Value name = stall != slow.own.stalls.end() ? culprit_of(*stall) : Value(Unavailable::not_applicable);
+  if (slow.cause == Cause::gpu_work && !slow.work.empty()) name = slow.work.front().name;
+  // Such a capture counts other causes as `host`.
+  const auto why_no_cause = slow.cause == Cause::host ? analysis::why_unknown(capture, Cause::recording) : std::nullopt;
+  return Object()
+      .set("frame", frame)
+      .set("limit_ns", capture.saved()->limit_ns)
+      .set("cause", why_no_cause ? Value(Missing{std::string(*why_no_cause)}) : Value(name_of(slow.cause)))
+      .set("name", std::move(name))
+      .set("wall_ns", slow.own.frames > 0 ? Value(slow.own.times.wall_ns()) : Value(Unavailable::no_timed_work))
+      .set("usual_wall_ns", usual(slow.usual_wall_ns))
+      .set("gpu_ns", slow.gpu_ns)
+      .set("usual_gpu_ns", usual(slow.usual_gpu_ns))
+      .set("usual_frames", slow.usual_frames)
+      .set("causes", list_of(grown, cause_row))
+      .set("work", list_of(slow.work, work_row))
+      .set("stalls", list_of(slow.own.stalls, [&](const analysis::Stall& one) { return stall_object(capture, one); }));
+}
+
+std::string time_against_usual(const Value& time, const Value& usual, std::string_view where = "") {
+  const std::string own = format_cell(time, Unit::duration) + std::string(where);
+  return usual.number() > 0 ? fmt::format("{} instead of the usual {}", own, format_cell(usual, Unit::duration)) : own;
+}
+
+std::string describe_slow_frame(const Value& slow) {
+  const std::string frame = "Frame " + format_cell(slow["frame"], Unit::id);
+  const std::string_view cause = slow["cause"].text();
+  if (cause == name_of(Cause::gpu_work) && !slow["gpu_ns"].is_null()) {
+    const std::string took =
+        fmt::format("{} took {}", frame, time_against_usual(slow["gpu_ns"], slow["usual_gpu_ns"], " on the GPU"));
+    const Value& work = slow["work.0"];
+    if (work.is_null()) return took + ".";
+    if (work["usual_calls"].number() == 0) {
+      return fmt::format("{}: '{}', which most frames don't run, took {}.", took, work["name"].text(),
+                         format_cell(work["total_ns"], Unit::duration));
+    }
+    const std::string calls = format_cell(work["calls"], Unit::count);
+    const std::string usual_calls = format_cell(work["usual_calls"], Unit::count);
+    return fmt::format(
+        "{}: '{}' took {}{}.", took, work["name"].text(), time_against_usual(work["total_ns"], work["usual_ns"]),
+        calls == usual_calls ? "" : fmt::format(", and its calls went from {} to {}", usual_calls, calls));
+  }
+  const auto grown_ns = [&slow](std::string_view name) {
+    double ns = 0;
+    slow["causes"].for_each([&](const Value& row) {
+      if (row["cause"].text() == name) ns = row["total_ns"].number().value_or(0);
+    });
+    return ns;
+  };
+  const double ns = grown_ns(cause.empty() ? name_of(Cause::host) : cause);
+  if (slow["wall_ns"].is_null() || ns == 0) return frame + " was saved as slow, but no cause of that shows.";
+  const std::string took = fmt::format("{} took {}", frame, time_against_usual(slow["wall_ns"], slow["usual_wall_ns"]));
+  const std::string time = format_duration(ns);
+  if (cause.empty())
+    return fmt::format("{}: the GPU is idle for {}, for causes that this capture can't tell apart.", took, time);
+  const Cause known = cause_named(cause);
+  if (known < Cause::compiling) return fmt::format("{}: {} go to {} ({}).", took, time, cause, meaning_of(known));
+  const double own_ns = known == Cause::profiler ? 0 : grown_ns(name_of(Cause::profiler));
+  return fmt::format(
+      "{}: the GPU is idle for {} while {}{}{}.", took, time, meaning_of(known),
+      slow["name"].is_null() ? "" : fmt::format(" ({})", slow["name"].text()),
+      own_ns > ns / 10 ? fmt::format(", and Wayrender's own work adds {}", format_duration(own_ns)) : "");
+}
+
+void lead_with_slow_frame(Report& report) {
+  const Value& slow = report.document["slow_frame"];
+  const std::string frame = format_cell(slow["frame"], Unit::id);
+  const Column time{"time", "total_ns", Unit::duration};
+  const Column usual{"usual", "usual_ns", Unit::duration};
+  const Section causes{.title = fmt::format("What grew in frame {}, against the median of {}", frame,
+                                            counted(*slow["usual_frames"].get<uint64_t>(), "other frame")),
+                       .field = "slow_frame.causes",
+                       .columns = {{"cause", "cause"}, time, usual, cause_meaning_column()}};
+  const Section work{
+      .title = "Work that took longer in frame " + frame,
+      .field = "slow_frame.work",
+      .columns = {
+          {"name", "name"}, time, usual, {"calls", "calls", Unit::count}, {"usual calls", "usual_calls", Unit::count}}};
+  // Only a frame that was slow on the GPU leads with its work.
+  const bool is_gpu = slow["cause"].text() == name_of(Cause::gpu_work);
+  report.sections.insert(report.sections.begin(),
+                         {is_gpu ? work : causes,
+                          is_gpu ? causes : stalls_section("Longest stalls of frame " + frame, "slow_frame.stalls")});
+  Note& bound = report.headlines.front();
+  bound = {"Over all frames: " + bound.text, Tone::plain};
+  report.headlines.insert(report.headlines.begin(), {std::string(report.document["verdict"].text()), Tone::strong});
 }
 
 }  // namespace
@@ -222,7 +354,13 @@ Report breakdown_report(const Capture& capture, const std::optional<analysis::Fr
       capture, selection ? std::optional(existing_frames(capture, *selection)) : std::nullopt, stalls);
   const auto bound = analysis::bound_of(capture, breakdown);
   const std::string sentence = describe_bound(capture, breakdown);
-  Object whole = document("breakdown").set("verdict", sentence);
+  const Measured<uint64_t> slow_frame = saved_slow_frame(capture);
+  const Value slow = slow_frame.index() != 0 ? Value(std::get<1>(slow_frame))
+                     : selection             ? Value(Unavailable::not_selected)
+                                             : Value(slow_frame_object(capture, std::get<0>(slow_frame), stalls));
+  Object whole = document("breakdown")
+                     .set("verdict", slow.is_null() ? sentence : describe_slow_frame(slow))
+                     .set("slow_frame", slow);
   whole.set("bound", bound.index() == 0 ? Value(name_of(std::get<Bound>(bound)))
                                         : Value(Missing{std::string(std::get<std::string_view>(bound))}));
   whole.merge(period_object(capture, breakdown.steady)).set("frames_left_out", breakdown.frames_left_out);
@@ -242,6 +380,7 @@ Report breakdown_report(const Capture& capture, const std::optional<analysis::Fr
                 .list = "parts"};
   report.sections = {parts_section(title, "parts", report.document["parts"], true),
                      stalls_section("Longest stalls", "stalls")};
+  if (!slow.is_null()) lead_with_slow_frame(report);
   if (!breakdown.startup) return report;
   const Period& startup = *breakdown.startup;
   report.sections.push_back(
