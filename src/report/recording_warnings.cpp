@@ -13,8 +13,10 @@ std::vector<std::string> recording_warnings(const trace::Capture& capture) {
   if (totals.paused && totals.starts == 0 && totals.counts.submissions == 0) {
     warnings.emplace_back("the capture was paused all the time: 'wr-control start' begins a recording");
   } else if ((totals.paused || totals.starts > 0) && left_out > 0) {
-    warnings.push_back(fmt::format("{} ran while the capture was paused, and {} not in it",
-                                   counted(left_out, "work item"), left_out == 1 ? "is" : "are"));
+    const bool has_window = capture.settings().frames != FrameRange{};
+    warnings.push_back(fmt::format("{} ran {}while the capture was paused, and {} not in it",
+                                   counted(left_out, "work item"), has_window ? "outside --frames or " : "",
+                                   left_out == 1 ? "is" : "are"));
   }
   if (const trace::Saved* saved = capture.saved(); saved != nullptr && saved->reason == trace::SaveReason::died)
     warnings.emplace_back(

@@ -6,6 +6,7 @@
 #include "report/frame_warning.hpp"
 #include "report/inspect/messages.hpp"
 #include "report/instrumentation.hpp"
+#include "report/recording_warnings.hpp"
 #include "report/text.hpp"
 
 namespace wr::report {
@@ -126,7 +127,8 @@ void warn_of_patterns(const Capture& capture, Warnings& warnings) {
     warnings.push_back(fmt::format("--dump '{}' matched no dispatch; {}", settings.dump[index],
                                    analysis::describe_nearest(settings.dump[index], names)));
   }
-  if (capture.totals().counts.submissions == 0 && done.work_outside_frames > 0) {
+  const bool was_never_paused = !capture.totals().paused && capture.totals().starts == 0;
+  if (was_never_paused && capture.totals().counts.submissions == 0 && done.work_outside_frames > 0) {
     warnings.push_back(
         fmt::format("--frames {} recorded nothing: the program did no work in them", to_string(settings.frames)));
   }
@@ -182,6 +184,7 @@ Warnings loss_warnings(const Capture& capture) {
 
 Warnings capture_warnings(const Capture& capture) {
   Warnings warnings = loss_warnings(capture);
+  for (std::string& warning : recording_warnings(capture)) warnings.push_back(std::move(warning));
   warn_of_patterns(capture, warnings);
   warn_of_untimed_work(capture.totals().instrumentation, warnings);
   if (capture.settings().timing == trace::TimingMode::clock) {
