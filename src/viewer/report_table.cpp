@@ -54,8 +54,13 @@ Rows Rows::of(const report::Report& report) {
   report.rows_of(section).for_each([&](const Value& row) {
     result.rows.size() < kMost || is_total(row) ? result.rows.push_back(row) : void(++result.left_out);
   });
-  std::copy_if(section.columns.begin(), section.columns.end(), std::back_inserter(result.columns),
-               [](const Column& column) { return column.shown != report::Shown::csv_only; });
+  const auto is_shown = [&rows = result.rows](const Column& column) {
+    const auto is_blank = [&column](const Value& row) {
+      return report::format_cell(column.cell(row), column.unit).empty();
+    };
+    return column.shown != report::Shown::csv_only && (rows.empty() || !std::ranges::all_of(rows, is_blank));
+  };
+  std::ranges::copy_if(section.columns, std::back_inserter(result.columns), is_shown);
   return result;
 }
 
