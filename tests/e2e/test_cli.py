@@ -13,7 +13,9 @@ from harness import BIN, BUILD, ROOT, run
 
 TOOLS = sorted(path.stem for path in (ROOT / "tools").glob("wr-*.cpp"))
 SHARE = BUILD / "share"
-COMMANDS = ["summary", "frames", "work", "detail", "pipelines", "shader", "messages", "dump", "timeline"]
+COMMANDS = {"wr-inspect": ["summary", "frames", "breakdown", "memory", "work", "detail", "pipelines", "lines", "shader",
+                           "messages", "dump", "timeline"],
+            "wr-control": ["status", "start", "stop", "save"]}
 
 
 def options_in_help(*words):
@@ -36,8 +38,8 @@ def test_help_has_examples_and_statuses_and_version_has_formats(tool):
     assert "container version 1, event version 1" in run(tool, "--version").stdout
 
 
-@pytest.mark.parametrize("words", [[tool] for tool in TOOLS if tool != "wr-inspect"] +
-                         [["wr-inspect", command] for command in COMMANDS], ids=" ".join)
+@pytest.mark.parametrize("words", [[tool] for tool in TOOLS if tool not in COMMANDS] +
+                         [[tool, command] for tool in COMMANDS for command in COMMANDS[tool]], ids=" ".join)
 def test_manual_and_completions_have_every_option_of_the_help(words):
     options = options_in_help(*words)
     assert len(options) > 2
