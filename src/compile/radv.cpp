@@ -1,13 +1,16 @@
 #include "compile/radv.hpp"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <unistd.h>
 #include <vulkan/vulkan_core.h>
 #include <algorithm>
 #include <array>
 #include <cctype>
 #include <cstdlib>
 #include <cstring>
+#include <optional>
 #include <sstream>
 
 #include "trace/driver_statistics.hpp"
@@ -73,7 +76,8 @@ class NullDevice {
     if (!is_compute && request.stage.stage != VK_SHADER_STAGE_VERTEX_BIT &&
         request.stage.stage != VK_SHADER_STAGE_FRAGMENT_BIT)
       throw Error("only compute, vertex and fragment shaders can be compiled alone");
-    open(is_compute);
+    if (device_ == VK_NULL_HANDLE) open();
+    if (!is_compute && !has_libraries_) throw Error("this RADV can't compile a graphics stage alone");
 
     std::vector<VkSpecializationMapEntry> entries;
     std::string values;
@@ -100,16 +104,7 @@ class NullDevice {
                 request.wants_assembly);
   }
 
-  VkPhysicalDeviceDriverProperties driver{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES};
-
- private:
-  PFN_vkVoidFunction command(const char* name) const {
-    const PFN_vkVoidFunction found = find_(instance_, name);
-    if (found == nullptr) throw Error(fmt::format("RADV lacks {}", name));
-    return found;
-  }
-
-  void open(bool is_compute) {
+  void open() {
     const VkDebugReportCallbackCreateInfoEXT listener{VK_STRUCTURE_TYPE_DEBUG_REPORT_CALLBACK_CREATE_INFO_EXT, nullptr,
                                                       VK_DEBUG_REPORT_WARNING_BIT_EXT | VK_DEBUG_REPORT_ERROR_BIT_EXT,
                                                       stop_at_complaint};
@@ -121,12 +116,23 @@ class NullDevice {
     constexpr std::array kExtensions{VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME,
                                      VK_KHR_PIPELINE_LIBRARY_EXTENSION_NAME,
                                      VK_EXT_GRAPHICS_PIPELINE_LIBRARY_EXTENSION_NAME};
-    const VkDeviceCreateInfo info{.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
-                                  .queueCreateInfoCount = 1,
-                                  .pQueueCreateInfos = &queue,
-                                  .enabledExtensionCount = static_cast<uint32_t>(is_compute ? 1 : kExtensions.size()),
-                                  .ppEnabledExtensionNames = kExtensions.data()};
-    expect(WR_RADV(vkCreateDevice)(physical_, &info, nullptr, &device_), "make a device for this stage");
+    VkDeviceCreateInfo info{.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+                            .queueCreateInfoCount = 1,
+                            .pQueueCreateInfos = &queue,
+                            .enabledExtensionCount = static_cast<uint32_t>(kExtensions.size()),
+                            .ppEnabledExtensionNames = kExtensions.data()};
+    has_libraries_ = WR_RADV(vkCreateDevice)(physical_, &info, nullptr, &device_) == VK_SUCCESS;
+    info.enabledExtensionCount = 1;
+    if (!has_libraries_) expect(WR_RADV(vkCreateDevice)(physical_, &info, nullptr, &device_), "make a device");
+  }
+
+  VkPhysicalDeviceDriverProperties driver{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES};
+
+ private:
+  PFN_vkVoidFunction command(const char* name) const {
+    const PFN_vkVoidFunction found = find_(instance_, name);
+    if (found == nullptr) throw Error(fmt::format("RADV lacks {}", name));
+    return found;
   }
 
   VkShaderModule create_module(std::string_view spirv) const {
@@ -237,6 +243,32 @@ class NullDevice {
   VkPhysicalDevice physical_ = VK_NULL_HANDLE;
   VkDevice device_ = VK_NULL_HANDLE;
   uint32_t push_bytes_ = 0;
+  bool has_libraries_ = false;
+};
+
+/// One for the process, like the variable that names its GPU.
+std::optional<NullDevice>& kept_device() {
+  static std::optional<NullDevice> device;
+  return device;
+}
+
+/// RADV warns on standard error that such a device is not conformant.
+class SilencedErrors {
+ public:
+  SilencedErrors() {
+    const int sink = ::open("/dev/null", O_WRONLY | O_CLOEXEC);
+    dup2(sink, STDERR_FILENO);
+    close(sink);
+  }
+  SilencedErrors(const SilencedErrors&) = delete;
+  SilencedErrors& operator=(const SilencedErrors&) = delete;
+  ~SilencedErrors() {
+    dup2(saved_, STDERR_FILENO);
+    close(saved_);
+  }
+
+ private:
+  int saved_ = dup(STDERR_FILENO);
 };
 
 }  // namespace
@@ -271,8 +303,14 @@ trace::TargetGpu Radv::describe(const std::string& gpu) const {
   return {gpu, device.driver.driverName, device.driver.driverInfo};
 }
 
+void Radv::keep_device(const std::string& gpu) const {
+  if (kept_device()) return;
+  const SilencedErrors silenced;
+  kept_device().emplace(find_command_, gpu).open();
+}
+
 trace::TargetCode Radv::compile(const std::string& gpu, const trace::TargetRequest& request) const {
-  return NullDevice(find_command_, gpu).compile(request);
+  return kept_device() ? kept_device()->compile(request) : NullDevice(find_command_, gpu).compile(request);
 }
 
 }  // namespace wr::compile

@@ -1,5 +1,7 @@
 """wr-lint --target, on the distribution's RADV and no GPU."""
 
+import json
+
 import pytest
 from harness import DEMO, document, run
 from linting import needs_shipped_tools, rules_of, written
@@ -49,6 +51,20 @@ def test_each_gpu_gives_figures_and_its_own_advice_on_a_group_of_32(tmp_path, gp
     lint = document("wr-lint", path, "--target", gpu, "--min-workgroup", 32)
     assert lint["shaders"][0]["compiled"]["vgprs"] >= 8
     assert rules_of(lint) == ([] if has_wave32 else ["workgroup-partial-subgroup"])
+
+
+def test_a_shaders_figures_do_not_depend_on_those_before_it(tmp_path):
+    for name in ("a", "b", "d"):
+        written(tmp_path, f"{name}.comp", SUMS.replace("= 80", "= 4"))
+    written(tmp_path, "c.comp", """#version 450
+        #extension GL_NV_shader_sm_builtins : require
+        layout(local_size_x = 64) in; layout(binding = 0) buffer B { uint a; }; void main() { a = gl_SMIDNV; }""")
+    result = run("wr-lint", tmp_path, "--target", "gfx1100")
+    first, second, refused, last = (shader["compiled"] for shader in json.loads(result.stdout)["shaders"])
+    assert refused is None and first["instructions"] > 0 and result.stderr.count("\n") == 1
+    for compiled in (first, second, last):
+        del compiled["statistics"]["Driver pipeline hash"]  # Each module holds its file's name.
+    assert first == second == last
 
 
 def test_the_assembly_comes_on_request(sums):
