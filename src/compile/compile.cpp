@@ -7,8 +7,10 @@
 #include <cctype>
 #include <cerrno>
 #include <cstring>
+#include <filesystem>
 #include <fstream>
 
+#include "compile/entry_points.hpp"
 #include "compile/glslang.hpp"
 #include "compile/wgsl.hpp"
 #include "trace/error.hpp"
@@ -62,15 +64,22 @@ std::optional<std::string> read_source(const std::string& path) {
   return bytes ? std::optional(plain_text(std::move(*bytes))) : std::nullopt;
 }
 
+std::string lower_extension(std::string_view path) {
+  std::string extension = std::filesystem::path(path).extension();
+  std::ranges::transform(extension, extension.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  return extension;
+}
+
 Language language_of(std::string_view path, std::string_view bytes) {
   if (bytes.starts_with("\x03\x02\x23\x07") || bytes.starts_with("\x07\x23\x02\x03")) return Language::spirv;
-  if (path.ends_with(".spv")) throw Error(fmt::format("{} is not SPIR-V: it lacks the magic number", path));
+  const std::string extension = lower_extension(path);
+  if (extension == ".spv") throw Error(fmt::format("{} is not SPIR-V: it lacks the magic number", path));
   for (const std::string_view other : {".slang", ".spvasm", ".cl", ".metal"}) {
-    if (path.ends_with(other))
+    if (extension == other)
       throw Error(fmt::format("{} is not GLSL, HLSL or WGSL: compile it to SPIR-V, and give the .spv file", path));
   }
-  if (path.ends_with(".wgsl")) return Language::wgsl;
-  return path.ends_with(".hlsl") ? Language::hlsl : Language::glsl;
+  if (extension == ".wgsl") return Language::wgsl;
+  return extension == ".hlsl" ? Language::hlsl : Language::glsl;
 }
 
 Result compile_file(const std::string& path, const Options& options) {
@@ -84,6 +93,7 @@ Result compile_file(const std::string& path, const Options& options) {
   const std::string text = plain_text(std::move(*bytes));
   if (text.find('\0') != std::string::npos) throw Error(fmt::format("{} is neither SPIR-V nor source text", path));
   if (language == Language::wgsl) return compile_wgsl(path, text, options);
+  if (language == Language::hlsl) return compile_hlsl(path, text, options);
   return compile_with_glslang(path, text, language, options);
 }
 

@@ -1,6 +1,6 @@
 #include "compile/entry_points.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <re2/re2.h>
 #include <algorithm>
 #include <cerrno>
@@ -142,6 +142,23 @@ trace::CompiledSource compile_all_wgsl(const std::string& path, std::string text
 
 }  // namespace
 
+Result compile_hlsl(const std::string& path, const std::string& text, Options options) {
+  std::vector<std::string> names = hlsl_entry_points(text, {});
+  Result result = compile_with_glslang(path, text, Language::hlsl, options);
+  if (!lacks_entry_point(result)) return result;
+  const std::string wanted = options.entry_point;
+  std::erase_if(names, [&](const std::string& name) {
+    options.entry_point = name;
+    Result other = compile_with_glslang(path, text, Language::hlsl, options);
+    if (lacks_entry_point(other)) return true;
+    result = std::move(other);
+    return false;
+  });
+  if (names.size() == 1 && wanted == Options().entry_point) return result;
+  throw Error(fmt::format("{} has no entry point '{}'; give one with --entry{}{}", path, wanted,
+                          names.empty() ? "" : ": ", fmt::join(names, ", ")));
+}
+
 trace::CompiledSource compile_entry_points(const std::string& path, const EntryPointOptions& options) {
   const std::string text = read_or_throw(path);
   if (text.find('\0') != std::string::npos) throw Error("it is neither SPIR-V nor source text");
@@ -158,6 +175,7 @@ trace::CompiledSource compile_entry_points(const std::string& path, const EntryP
     each.entry_point = name;
     if (is_hlsl) each.default_stage = hlsl_stage(text, name);
     Result result = compile_with_glslang(path, text, language, each);
+    if (lacks_entry_point(result)) continue;  // The preprocessor left it out.
     CompiledEntryPoint& entry = source.entry_points.emplace_back(CompiledEntryPoint{name, std::move(result.spirv)});
     if (entry.spirv.empty()) entry.errors = glslang_errors(path, result.messages);
   }

@@ -29,7 +29,7 @@ std::optional<EShLanguage> stage_of(const fs::path& path) {
                                                                               {".task", EShLangTask},
                                                                               {".mesh", EShLangMesh}}};
   for (const auto& [extension, stage] : kStages) {
-    if (path.extension() == extension || path.stem().extension() == extension) return stage;
+    if (lower_extension(path.string()) == extension || lower_extension(path.stem().string()) == extension) return stage;
   }
   return std::nullopt;
 }
@@ -81,6 +81,10 @@ class Includes : public glslang::TShader::Includer {
 
 }  // namespace
 
+bool lacks_entry_point(const Result& result) {
+  return result.messages.find("Entry point not found") != std::string::npos;
+}
+
 Result compile_with_glslang(const std::string& path, const std::string& text, Language language,
                             const Options& options) {
   [[maybe_unused]] static const bool started = glslang::InitializeProcess();
@@ -115,7 +119,8 @@ Result compile_with_glslang(const std::string& path, const std::string& text, La
   const bool linked = parsed && program.link(rules) && program.mapIO();
   result.messages = std::string(shader.getInfoLog()) + program.getInfoLog();
   result.messages.erase(result.messages.find_last_not_of(" \n") + 1);
-  if (!linked) return result;
+  // For an entry point that HLSL lacks, glslang only warns, and makes an empty one.
+  if (!linked || lacks_entry_point(result)) return result;
 
   glslang::SpvOptions spirv_options;
   spirv_options.generateDebugInfo = true;

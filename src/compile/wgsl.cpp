@@ -122,6 +122,7 @@ void WgslFile::restore_bindings(std::string& spirv) const {
 Result WgslFile::compile(const std::string& entry_point, const std::vector<Macro>& overrides) const {
   const auto function = std::ranges::find(outline_, entry_point, &WgslDeclaration::name);
   if (function == outline_.end() || stage_attribute(*function).empty()) {
+    if (entry_points().empty()) throw Error(fmt::format("{} has no entry point", path_));
     throw Error(fmt::format("{} has no entry point '{}'; give one with --entry: {}", path_, entry_point,
                             fmt::join(entry_points(), ", ")));
   }

@@ -58,6 +58,22 @@ std::vector<uint32_t> specialized_words(const Program& program) {
   return words;
 }
 
+/// SPIRV-Cross passes over a type that it doesn't know and fails later, with a message that says nothing of it.
+std::string decompile_or_explain(const Program& program, Language language) {
+  try {
+    return contain("SPIRV-Cross", [&] {
+      return decompile(specialized_words(program), program.entry.name, program.entry.model, language);
+    });
+  } catch (const Error& error) {
+    for (const Instruction& in : program.module.globals()) {
+      if (in.op == newer::OpTypeCooperativeMatrix || in.op == spv::OpTypeCooperativeMatrixNV)
+        throw Error(
+            fmt::format("this build's SPIRV-Cross can't translate its cooperative matrices ({})", error.what()));
+    }
+    throw;
+  }
+}
+
 }  // namespace
 
 Language parse_language(std::string_view name) {
@@ -75,12 +91,11 @@ std::string translate(std::string_view spirv, const trace::Stage& stage, Languag
     const Validation validation = validate(words_of(spirv), Rules::structure);
     if (validation.validity != Validity::valid) throw Error(validation.problem);
     const Program program(std::make_shared<const Module>(spirv), stage);
-    return contain("SPIRV-Cross", [&] {
-      return decompile(specialized_words(program), program.entry.name, program.entry.model, language);
-    });
+    return decompile_or_explain(program, language);
   } catch (const Error& error) {
-    throw Error(fmt::format("can't show this shader as {}: {}; --as spirv exports it unchanged",
-                            kLanguageNames[static_cast<size_t>(language)], error.what()));
+    throw Error(fmt::format("can't show this shader as {}: {}; {}--as spirv exports it unchanged",
+                            kLanguageNames[static_cast<size_t>(language)], error.what(),
+                            language == Language::assembly ? "" : "--as asm may show it, and "));
   }
 }
 

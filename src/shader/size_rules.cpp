@@ -25,9 +25,13 @@ std::string advice_on(uint64_t size, const Thresholds& limits) {
     better = most - better >= step - rest ? better + step - rest : better - rest;
   if (better < size)
     return fmt::format("Use {} invocations, and launch more groups or give each invocation several elements.", better);
-  return fmt::format(
-      "Try {} invocations, with fewer groups, so that every subgroup is full{}.", better,
-      size < limits.min_workgroup ? " and a compute unit has others to run while one waits for memory" : "");
+  const bool is_small = size < limits.min_workgroup;
+  const bool is_partial = size % std::max<uint64_t>(limits.subgroup_size_for(size), 1) != 0;
+  return fmt::format("Try {} invocations, with fewer groups, so that {}.", better,
+                     !is_small ? "every subgroup is full"
+                     : is_partial
+                         ? "every subgroup is full and a compute unit has others to run while one waits for memory"
+                         : "a compute unit has more subgroups to run while one waits for memory");
 }
 
 void check_workgroup(const Program& program, const Thresholds& limits, std::vector<Finding>& findings) {

@@ -114,11 +114,13 @@ const char* extension_allowing(const std::string& message) {
 }
 
 /// naga gives strides to private arrays, and storage classes to relaxed atomics. Vulkan has since forbidden both, but
-/// drivers accept them, and the author of the WGSL can't change them.
+/// drivers accept them, and the author of the WGSL can't change them. A `binding_array` with no length gets it from the
+/// program's layout; without a program, naga leaves it open and omits the capability for that.
 bool is_habit_of_naga(uint32_t generator, const std::string& message) {
   constexpr uint32_t kNaga = 28;  // In the half of the word that is meant for a version.
   return generator == kNaga && (message.find("-None-10684") != std::string::npos ||
-                                message.find("-MemorySemantics-10871") != std::string::npos);
+                                message.find("-MemorySemantics-10871") != std::string::npos ||
+                                message.find("-OpTypeRuntimeArray-04680") != std::string::npos);
 }
 
 Validation run_validator(std::vector<uint32_t> words, Rules rules) {

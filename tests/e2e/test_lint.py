@@ -243,3 +243,5 @@ def test_a_capture_gives_shares_and_a_brief(capture):
     for part in ("workgroup-small", "3×1×1", "total time", "### Push constants", "### Bindings", "void main"):
         assert part in brief
     assert "tonemap" not in brief
+    assert brief.endswith("wr-capture --extract fractal -o kernel.wrtrace -- PROGRAM\n"
+                          "wr-replay kernel.wrtrace --shader EDITED.comp --format json\n```\n")

@@ -79,6 +79,12 @@ def test_findings_about_one_size_agree_on_a_size_that_has_none(tmp_path, size, v
                     vendor)["findings"] == []
 
 
+@pytest.mark.parametrize("size, is_partial", [(16, True), (32, False), (100, True)])
+def test_advice_speaks_of_filling_subgroups_only_if_one_is_partial(tmp_path, size, is_partial):
+    path = written(tmp_path, "k.comp", f"#version 450\nlayout(local_size_x = {size}) in;\nvoid main() {{}}")
+    assert ("subgroup is full" in document("wr-lint", path)["findings"][0]["suggestion"]) == is_partial
+
+
 @pytest.mark.parametrize("instruction", [
     "%x = OpBitCount %ulong %wide",
     "%texture = OpLoad %image %variable %at = OpBitcast %int %one %x = OpImageFetch %vec4 %texture %one Offset %at",
@@ -107,8 +113,8 @@ def test_bytes_of_an_image_with_no_format_are_unknown_and_not_zero(tmp_path):
         void main() { imageStore(target, ivec2(0), texelFetch(source, ivec2(0), 0)); }""")
     counts = document("wr-lint", path)["shaders"][0]["operations"]
     assert (counts["bytes_read"], counts["bytes_written"], counts["unsized_texels"]) == (None, 4, 1)
-    assert "unknown_format" in run("wr-lint", path, "--format", "table").stdout.replace("unknown format",
-                                                                                        "unknown_format")
+    table = run("wr-lint", path, "--format", "table").stdout
+    assert "unknown_format" in table and "GB/s" not in table
 
 
 @needs_plain_layer
@@ -133,3 +139,11 @@ def test_frames_limit_calls_and_exclusion_leaves_a_pipeline_out(capture):
 
     assert [calls(*each)["fractal"] for each in ([], ["--frames", "1..3"], ["--frames", "1"])] == [4, 3, 1]
     assert set(calls()) - set(calls("--exclude", "fractal")) == {"fractal"}
+
+
+def test_counts_of_another_program_are_not_paired_and_the_warning_says_why(capture):
+    counted = capture([DEMO, "--frames", 2, "--size", "16x8"], "--count", validate=False).path
+    plain = capture("tunable").path
+    result = run("wr-lint", plain, counted, "--format", "table")
+    assert f"{plain} can't supply the times" in result.stderr and "give a capture" not in result.stderr
+    assert str(plain) in result.stdout and str(counted) in result.stdout

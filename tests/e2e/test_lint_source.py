@@ -2,6 +2,7 @@
 
 import json
 import random
+import shlex
 import shutil
 import struct
 
@@ -158,6 +159,65 @@ def test_hlsl_has_several_entry_points(tmp_path):
     assert lines_of(lint) == {"workgroup-small": 3}
 
 
+def test_an_hlsl_kernel_that_the_preprocessor_leaves_out_is_no_shader(tmp_path):
+    path = written(tmp_path, "k.hlsl", """#ifdef NARROW
+        [numthreads(4, 1, 1)] void narrow() {}
+        #endif
+        [numthreads(64, 1, 1)] void wide() {}""")
+    lint = document("wr-lint", path)
+    assert (list(by_entry_point(lint)), lint["findings"]) == (["wide"], [])
+    assert set(by_entry_point(document("wr-lint", path, "-DNARROW"))) == {"narrow", "wide"}
+
+
+def test_replay_takes_the_only_hlsl_kernel_and_never_an_empty_one(tmp_path):
+    path = written(tmp_path, "k.hlsl", """RWStructuredBuffer<uint> data : register(u0);
+        [numthreads(4, 1, 1)] void fill(uint at : SV_GroupIndex) { data[at] = at * 3; }
+        #ifdef BOTH
+        [numthreads(4, 1, 1)] void clear(uint at : SV_GroupIndex) { data[at] = 0; }
+        #endif""")
+    (tmp_path / "right.bin").write_bytes(struct.pack("<4I", 0, 3, 6, 9))
+    command = ["--new", path, "--groups", 1, "--runs", 2, "--buffer", "0.0=zeros:16", "--expect",
+               f"0.0={tmp_path}/right.bin"]
+    run("wr-replay", *command)
+    run("wr-replay", *command, "-DBOTH", "--entry", "clear", status=1)
+    assert "--entry: fill, clear" in run("wr-replay", *command, "-DBOTH", status=2).stderr
+    assert "no entry point 'fil'" in run("wr-replay", *command, "--entry", "fil", status=2).stderr
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_an_extension_may_be_in_capitals(tmp_path, language):
+    text = TWINS[language].format(**SIZES)
+    path = written(tmp_path, f"TWIN.{language.upper()}", text)
+    assert lines_of(document("wr-lint", path)) == lines_of(document("wr-lint", tmp_path)) == marked_lines(text)
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_the_brief_on_a_file_ends_with_a_command_that_runs(tmp_path, language):
+    path = written(tmp_path, f"a b.{language}", TWINS[language].format(size=4, shared=4, own=4, rounds=4))
+    shutil.copy(path, tmp_path / f"EDITED.{language}")
+    *_, line, fence = run("wr-lint", path, "--pipeline", "*", "--format", "markdown").stdout.splitlines()
+    line = line.replace("X,Y,Z", "1").replace("SET.BINDING=DATA.npy", "0.5=zeros:16 --buffer 0.7=zeros:4")
+    assert fence == "```" and json.loads(run(*shlex.split(line), "--runs", 2, cwd=tmp_path).stdout)["variant"]
+
+
+@needs_shipped_tools
+def test_a_wgsl_binding_array_needs_no_length(tmp_path):
+    path = written(tmp_path, "k.wgsl", """@group(0) @binding(0) var images: binding_array<texture_2d<f32>>;
+        @group(0) @binding(1) var<storage, read_write> data: array<u32>;
+        @compute @workgroup_size(64) fn main() { data[1] = textureDimensions(images[data[0]]).x; }""")
+    assert document("wr-lint", path)["findings"] == []
+
+
+@needs_shipped_tools
+def test_the_size_is_not_said_to_depend_on_an_override_that_it_does_not_use(tmp_path):
+    path = written(tmp_path, "k.wgsl", """override width: u32; override factor: f32;
+        @group(0) @binding(0) var<storage, read_write> data: array<f32>;
+        @compute @workgroup_size(width) fn main() { data[0] *= factor; }""")
+    assert document("wr-lint", path)["findings"][0]["message"].startswith("the shader depends on the constants")
+    [finding] = document("wr-lint", path, "--spec", "factor=2")["findings"]
+    assert finding["message"].startswith("the workgroup size depends on the constant width,")
+
+
 @needs_shipped_tools
 def test_wgsl_has_several_entry_points_and_overrides(tmp_path):
     path = written(tmp_path, "all.wgsl", ENTRY_POINTS)
@@ -189,7 +249,8 @@ def test_what_follows_from_an_override_with_no_value_is_unavailable(tmp_path):
 def test_a_finding_in_appended_wgsl_points_into_that_file(tmp_path):
     common = written(tmp_path, "common.wgsl", "\nfn wait() {\n  workgroupBarrier();\n}")
     path = written(tmp_path, "k.wgsl", "@compute @workgroup_size(99)\nfn main() { loop { wait(); } }")
-    assert rules_of(document("wr-lint", path, status=2)) == ["source-error"]
+    [error] = document("wr-lint", path, status=2)["findings"]
+    assert error["rule"] == "source-error" and "--append" in error["suggestion"]
     lint = document("wr-lint", tmp_path, "--append", common)
     assert [(each["location"]["file"], each["location"]["line"]) for each in lint["findings"]] == [
         (str(path), 1), (str(common), 3)]

@@ -30,10 +30,12 @@ Examination in_common(Examination first, const Examination& second, const std::v
     return std::ranges::count(second.findings, finding.message, &shader::Finding::message) == 0;
   });
   const bool is_one = constants.size() == 1;
+  // WGSL's overrides are all that the entry point uses, so of several, only some may set the size.
+  const bool all_set_size = size_is_open && (is_one || !shader::size_constants(program).empty());
   first.findings.push_back(
       {"constant-unset", trace::Severity::info,
        fmt::format("{} depends on the constant{} {}, which the program must set; what follows from {} was not checked",
-                   size_is_open ? "the workgroup size" : "the shader", is_one ? "" : "s", fmt::join(constants, ", "),
+                   all_set_size ? "the workgroup size" : "the shader", is_one ? "" : "s", fmt::join(constants, ", "),
                    is_one ? "it" : "them"),
        fmt::format("Give the program's value{} with --spec {}=VALUE, or lint a capture.", is_one ? "" : "s",
                    fmt::join(constants, "=VALUE --spec ")),

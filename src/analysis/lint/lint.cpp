@@ -25,11 +25,12 @@ using shader::Thresholds;
 using shader::Validity;
 using trace::Severity;
 
-shader::Finding finding_of(const trace::SourceError& error) {
+shader::Finding finding_of(const trace::SourceError& error, std::string_view language) {
   shader::Finding finding{
       "source-error", Severity::error, error.message,
-      "Mend the source. If the program supplies macros, includes or overrides, give them with -D, -I "
-      "or --spec."};
+      language == "wgsl" ? "Mend the source. If the program joins it to other files or sets overrides, give them with "
+                           "--append or --spec."
+                         : "Mend the source. If the program supplies macros or includes, give them with -D or -I."};
   if (error.line != 0) finding.location = {.file = error.file, .line = error.line, .text = error.text};
   return finding;
 }
@@ -199,7 +200,7 @@ class Linter {
       if (entry.spirv.empty()) {
         // Nothing is known of the entry points of a file that has an error, so any of them may be the selected one.
         if (!entry.name.empty() && !selects_entry_point(linted)) continue;
-        for (const trace::SourceError& error : entry.errors) report(finding_of(error), linted);
+        for (const trace::SourceError& error : entry.errors) report(finding_of(error, source.language), linted);
         add_unread_source(std::move(linted), Unavailable::unreadable_shader, "its source has errors");
         continue;
       }

@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <filesystem>
 #include <fstream>
 #include <set>
@@ -16,22 +17,29 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool is_stage_extension(const fs::path& extension) {
+/// In lower case, since Windows tells no case apart.
+std::string extension_of(const fs::path& path) {
+  std::string extension = path.extension();
+  std::ranges::transform(extension, extension.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  return extension;
+}
+
+bool is_stage_extension(const std::string& extension) {
   constexpr std::array kStages{".comp", ".vert", ".tesc", ".tese",  ".geom",  ".frag",  ".task",
                                ".mesh", ".rgen", ".rint", ".rahit", ".rchit", ".rmiss", ".rcall"};
-  return std::ranges::count(kStages, extension.string()) != 0;
+  return std::ranges::count(kStages, extension) != 0;
 }
 
 /// Only the compiler finds HLSL's entry points. Zero bytes are dropped, so that UTF-16 reads like the rest.
 bool is_whole_shader(const fs::path& path) {
   std::error_code unknown;
-  if (path.extension() == ".hlsl" || fs::file_size(path, unknown) > shader::kMaxModuleBytes) return true;
+  if (extension_of(path) == ".hlsl" || fs::file_size(path, unknown) > shader::kMaxModuleBytes) return true;
   std::ifstream file(path, std::ios::binary);
   std::string text(std::istreambuf_iterator<char>(file), {});
   std::erase(text, '\0');
   const auto has = [&](const char* word) { return !file.is_open() || text.find(word) != std::string::npos; };
-  if (path.extension() == ".wgsl") return has("@compute") || has("@vertex") || has("@fragment");
-  const bool has_stage = path.extension() != ".glsl" || is_stage_extension(path.stem().extension());
+  if (extension_of(path) == ".wgsl") return has("@compute") || has("@vertex") || has("@fragment");
+  const bool has_stage = extension_of(path) != ".glsl" || is_stage_extension(extension_of(path.stem()));
   return has("#pragma shader_stage") || (has("#version") && (has_stage || has("local_size_")));
 }
 
@@ -60,7 +68,7 @@ void add_matches(const fs::path& base, std::span<const std::string> parts, std::
 }  // namespace
 
 bool is_shader_source(const std::string& path) {
-  const fs::path extension = fs::path(path).extension();
+  const std::string extension = extension_of(path);
   return extension == ".wgsl" || extension == ".hlsl" || extension == ".glsl" || is_stage_extension(extension);
 }
 
@@ -83,7 +91,7 @@ LintPaths expand_paths(const std::vector<std::string>& arguments) {
     std::set<std::string> found;
     add_matches(is_folder && argument != "." ? argument : "", parts, found);
     std::erase_if(found, [&](const std::string& path) {
-      return !is_shader_source(path) && !path.ends_with(".spv") && (is_folder || !argument.ends_with(".wrtrace"));
+      return !is_shader_source(path) && extension_of(path) != ".spv" && (is_folder || !argument.ends_with(".wrtrace"));
     });
     if (found.empty()) {
       throw Error(fmt::format("{} {} no GLSL, HLSL, WGSL or .spv file",

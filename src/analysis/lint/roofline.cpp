@@ -40,6 +40,8 @@ Roofline roofline_of(const Measured<shader::Operations>& operations, const Measu
   // So many for each nanosecond are so many billions for each second.
   const Measured<double> ns_each = ratio(real(ns), real(invocations));
   Roofline roofline{ratio(flops, bytes), ratio(flops, ns_each), ratio(bytes, ns_each)};
+  // Where there is no time, that is the first reason for having no rate.
+  if (std::holds_alternative<Unavailable>(roofline.gflops)) roofline.gbps = roofline.gflops;
   roofline.share_of_peak_gflops = ratio(roofline.gflops, given(options.peak_gflops));
   roofline.share_of_peak_gbps = ratio(roofline.gbps, given(options.peak_gbps));
 

@@ -329,13 +329,20 @@ class Meter : public FrameVisitor {
         longest_.id, longest_.frame, static_cast<double>(longest_.ns) / 1e6,
         static_cast<double>(thresholds_.at(longest_.device).long_submission_ns) / 1e6);
     if (long_count_ > 1) message += fmt::format("; it is the longest of {} such submissions", long_count_);
-    findings.push_back({{"long-submission", Severity::warning, message,
-                         "Split the work over several submissions, and a long dispatch into several with "
-                         "vkCmdDispatchBase or an offset. Larger inputs and slower GPUs take longer still."},
-                        0,
-                        pipeline ? std::optional(name(*pipeline)) : std::nullopt,
-                        share(std::min(long_ns_, total_.ns), total_.ns),
-                        0.0});
+    constexpr uint32_t kSoftware = 4;  // VK_PHYSICAL_DEVICE_TYPE_CPU
+    const bool says_little =
+        capture_.devices().at(longest_.device).type == kSoftware &&
+        thresholds_.at(longest_.device).long_submission_ns == shader::Thresholds().long_submission_ns;
+    findings.push_back(
+        {{"long-submission", says_little ? Severity::info : Severity::warning, message,
+          says_little ? "This is a software driver, which is far slower than a GPU and may compile a shader inside "
+                        "its first submission. Capture on a GPU, or give a limit with --long-submission-ns."
+                      : "Split the work over several submissions, and a long dispatch into several with "
+                        "vkCmdDispatchBase or an offset. Larger inputs and slower GPUs take longer still."},
+         0,
+         pipeline ? std::optional(name(*pipeline)) : std::nullopt,
+         share(std::min(long_ns_, total_.ns), total_.ns),
+         0.0});
   }
 
   const trace::Capture& capture_;

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 #include <algorithm>
+#include <utility>
 
 #include "report/inspect.hpp"
 #include "report/inspect/stages.hpp"
@@ -66,7 +67,10 @@ Section findings_section(Value rows) {
           .rows = std::move(rows)};
 }
 
-Section shaders_section() {
+Section shaders_section(const Lint& lint) {
+  const bool names_captures =
+      std::ranges::count_if(lint.inputs, [](const auto& each) { return each.capture != nullptr; }) > 1;
+  const auto capture = [names_captures](const Value& row) { return names_captures ? row["file"] : Value(); };
   const auto no_counts = [](const Value& row) {
     return row["operations"].is_null()            ? row["operations"]
            : row["operations.measured"].is_true() ? Value("measured")
@@ -76,6 +80,7 @@ Section shaders_section() {
           "shaders",
           Layout::table,
           {{"name", "name"},
+           {.title = "from", .value = capture},
            {"local size", "local_size", Unit::size},
            {"shared", "shared_bytes", Unit::bytes},
            {"calls", "calls", Unit::count},
@@ -225,18 +230,42 @@ void add_briefs(Report& report, const Lint& lint) {
     add_brief(report, lint, linted, row, is_new_pipeline && linted.use && linted.use->typical);
     previous = &linted;
   });
+  if (std::ranges::none_of(lint.shaders, [](const LintedShader& each) { return each.use.has_value(); })) return;
   report.notes.push_back(
       {"A duration is a completion interval: from the end of all earlier work to the end of this work, with the "
-       "barrier "
-       "before it. A span runs from the first invocation's start to the last one's end. Rates divide by the span "
-       "where there is one."});
-  if (previous == nullptr || !previous->pipeline || previous->stage.stage != shader::kComputeStage) return;
-  const std::string name = shell_word(lint.inputs[previous->input].capture->pipelines()[*previous->pipeline].name());
+       "barrier before it. A span runs from the first invocation's start to the last one's end. Rates divide by the "
+       "span where there is one."});
+}
+
+std::string replay_commands(const analysis::LintInput& input, const LintedShader& linted) {
+  if (linted.pipeline) {
+    return fmt::format(
+        "wr-capture --extract {} -o kernel.wrtrace -- PROGRAM\n"
+        "wr-replay kernel.wrtrace --shader EDITED.comp --format json",
+        shell_word(input.capture->pipelines()[*linted.pipeline].name()));
+  }
+  const std::string& entry = linted.stage.entry_point;
+  return fmt::format(
+      "wr-replay --new {}{} --groups X,Y,Z --buffer SET.BINDING=DATA.npy --shader EDITED.{} --format json",
+      shell_word(input.path), entry == "main" ? "" : " --entry " + shell_word(entry),
+      input.language == "wgsl" || input.language == "hlsl" ? input.language : "comp");
+}
+
+/// A brief ends with what its reader should run, so the notes so far become a section before that.
+void end_briefs(Report& report, const Lint& lint) {
+  std::string notes;
+  for (const Note& note : std::exchange(report.notes, {})) notes += (notes.empty() ? "" : " ") + note.text;
+  report.sections.push_back({.title = "Notes", .if_empty = notes, .rows = List()});
+
+  std::string commands;
+  for (const LintedShader& linted : lint.shaders) {
+    if (linted.source && linted.stage.stage == shader::kComputeStage)
+      commands += (commands.empty() ? "" : "\n\n") + replay_commands(lint.inputs[linted.input], linted);
+  }
+  if (commands.empty()) return;
   report.sections.push_back({.title = "To try an edit alone, and to check that its output is the same",
                              .layout = Layout::code,
-                             .rows = fmt::format("wr-capture --extract {} -o kernel.wrtrace -- PROGRAM\n"
-                                                 "wr-replay kernel.wrtrace --shader EDITED.comp --format json",
-                                                 name),
+                             .rows = commands,
                              .language = "sh"});
 }
 
@@ -244,8 +273,16 @@ void add_warnings(Report& report, const Lint& lint) {
   for (const analysis::LintInput& input : lint.inputs) {
     if (!input.capture) continue;
     for (const std::string& warning : capture_warnings(*input.capture)) report.warnings.push_back(warning);
-    if (input.counted == input.capture)
-      report.warnings.emplace_back("rates are too low for that reason; give a capture without --count as well");
+    if (input.counted != input.capture) continue;
+    const auto plain = std::ranges::find_if(lint.inputs, [](const analysis::LintInput& other) {
+      return other.capture && !other.capture->settings().count;
+    });
+    report.warnings.push_back(
+        plain == lint.inputs.end()
+            ? "rates are too low for that reason; give a capture without --count as well"
+            : fmt::format(
+                  "rates are too low for that reason; {} can't supply the times, since it is of {} and not of {}",
+                  plain->path, plain->capture->program().path, input.capture->program().path));
   }
   std::map<std::string, std::vector<std::string>> names_by_problem;
   for (const LintedShader& linted : lint.shaders) {
@@ -280,11 +317,12 @@ Report lint_report(const Lint& lint, const LintView& view) {
       std::any_of(lint.shaders.begin(), lint.shaders.end(), [](const auto& each) { return each.source.has_value(); });
   const List& all = *document["findings"].get<List>();
   const size_t shown = view.top == 0 || is_brief ? all.size() : std::min<size_t>(view.top, all.size());
-  if (!is_brief) report.sections.push_back(shaders_section());
+  if (!is_brief) report.sections.push_back(shaders_section(lint));
   if (lint.target) add_compiled(report, lint);
   report.sections.push_back(findings_section(List(all.begin(), all.begin() + static_cast<ptrdiff_t>(shown))));
   if (is_brief) add_briefs(report, lint);
   add_assembly(report, lint);
+  if (is_brief) end_briefs(report, lint);
   if (shown < all.size()) {
     report.notes.push_back(
         {fmt::format("{} of lower rank not shown; --top 0 shows all.", counted(all.size() - shown, "finding"))});

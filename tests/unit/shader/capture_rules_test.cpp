@@ -113,6 +113,14 @@ TEST_CASE("a long submission is blamed on its costliest pipeline") {
   CHECK(findings(lint(builder, {.pipelines = {"b"}})) == Names{"long-submission b"});
 }
 
+TEST_CASE("on a software driver a long submission is only a hint, unless a limit is given") {
+  CaptureBuilder builder({}, {.type = 4});
+  builder.frame({dispatch(builder.pipeline("k", sized(64)), 700 * ms)});
+  CHECK(lint(builder).findings.at(0).severity == trace::Severity::info);
+  CHECK(lint(builder, {.thresholds = {{"long_submission_ns", 500 * ms}}}).findings.at(0).severity ==
+        trace::Severity::warning);
+}
+
 TEST_CASE("spills are the driver's word") {
   CaptureBuilder builder;
   builder.pipeline("spills", sized(64), {}, {{.name = "Spilled VGPRs", .bits = 12}});

@@ -201,6 +201,21 @@ TEST_CASE("a module with instructions from the future keeps its reflection, and 
                     ContainsSubstring("SPV_XYZ_future, which is newer"));
 }
 
+TEST_CASE("cooperative matrices are named when they keep a shader from being decompiled") {
+  const auto spirv = assemble(R"(
+    OpCapability Shader OpCapability CooperativeMatrixNV OpCapability VulkanMemoryModel
+    OpExtension "SPV_NV_cooperative_matrix" OpMemoryModel Logical Vulkan
+    OpEntryPoint GLCompute %main "main" OpExecutionMode %main LocalSize 32 1 1
+    %void = OpTypeVoid %function = OpTypeFunction %void %uint = OpTypeInt 32 0 %float = OpTypeFloat 32
+    %subgroup = OpConstant %uint 3 %side = OpConstant %uint 16 %one = OpConstant %float 1
+    %matrix = OpTypeCooperativeMatrixNV %float %subgroup %side %side
+    %main = OpFunction %void None %function %entry = OpLabel %ones = OpCompositeConstruct %matrix %one
+    OpReturn OpFunctionEnd)");
+  CHECK_THROWS_WITH(translate(spirv, compute_stage(), Language::glsl),
+                    ContainsSubstring("its cooperative matrices") && ContainsSubstring("--as asm"));
+  CHECK_THAT(translate(spirv, compute_stage(), Language::assembly), ContainsSubstring("OpTypeCooperativeMatrixNV"));
+}
+
 TEST_CASE("a decompiled shader shows its specialization, even a size that is an expression") {
   const auto spirv = kernel("OpExecutionModeId %main LocalSizeId %x %a %a OpName %a \"side\" OpDecorate %a SpecId 0",
                             "%a = OpSpecConstant %u32 1 %x = OpSpecConstantOp %u32 IMul %a %a");
