@@ -1,4 +1,5 @@
 #include "replay/options.hpp"
+#include "compile/glslang.hpp"
 
 #include <fmt/core.h>
 #include <cmath>
@@ -35,7 +36,7 @@ void SharedOptions::settle(const std::optional<std::string>& source) {
     throw Error("--keep-invocations and --groups both set the launch size: drop one of them");
   if (!source && (!changes.compile.macros.empty() || !changes.compile.include_folders.empty()))
     throw Error("-D and -I need the shader's source: give it with --shader");
-  if (!source || !source->ends_with(".wgsl")) return;
+  if (!source || compile::lower_extension(*source) != ".wgsl") return;
   // WGSL's overrides are set as it is compiled.
   for (analysis::Setting& constant : std::exchange(changes.constants, {}))
     changes.compile.macros.push_back({std::move(constant.name), std::move(constant.value)});
