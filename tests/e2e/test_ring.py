@@ -145,7 +145,8 @@ def test_a_slow_compile_is_named(tmp_path):
         program.end()
     slow, verdict = max((slow_frame(tmp_path / name) for name in program.saved_files()),
                         key=lambda found: found[0]["wall_ns"])
-    assert (slow["frame"], slow["cause"], slow["name"]) == (50, "compiling", "late") and "(late)" in verdict
+    assert (slow["frame"], slow["cause"], slow["name"]) == (50, "compiling", "late")
+    assert "while the driver compiles pipelines (late and " in verdict
 
 
 def test_a_slow_frame_that_is_saved_alone_has_no_usual_figures(tmp_path):

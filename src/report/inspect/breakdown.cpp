@@ -107,13 +107,16 @@ List parts_of(const Capture& capture, const Period& period) {
 }
 
 Object period_object(const Capture& capture, const Period& period) {
-  const auto if_frames = [&](Value value) { return period.frames > 0 ? value : Value(Unavailable::not_applicable); };
+  const auto if_frames = [&](const Value& value) {
+    return period.frames > 0 ? value : Value(Unavailable::not_applicable);
+  };
   return Object()
       .set("wall_ns", period.times.wall_ns())
       .set("frames", period.frames)
       .set("first_frame", if_frames(period.span.first))
       .set("last_frame", if_frames(period.span.last))
-      .set("per_frame_ns", if_frames(period.times.wall_ns() / std::max<int64_t>(period.frames, 1)))
+      .set("per_frame_ns",
+           if_frames(period.times.wall_ns() / std::max(static_cast<int64_t>(period.frames), int64_t{1})))
       .set("parts", parts_of(capture, period))
       .set("stalls",
            list_of(period.stalls, [&](const analysis::Stall& stall) { return stall_object(capture, stall); }));
@@ -146,17 +149,18 @@ Section parts_section(std::string title, const char* field, const Value& parts, 
           .rows = std::move(rows)};
 }
 
+Value culprits_of_row(const Value& stall) {
+  const double others = stall["pipelines"].number().value_or(0) - 1;
+  return others > 0 ? Value(fmt::format("{} and {} more", stall["name"].text(), format_count(others))) : stall["name"];
+}
+
 Section stalls_section(std::string title, const char* field) {
-  const auto culprit = [](const Value& row) -> Value {
-    const double others = row["pipelines"].number().value_or(0) - 1;
-    return others > 0 ? Value(fmt::format("{} and {} more", row["name"].text(), format_count(others))) : row["name"];
-  };
   return {.title = std::move(title),
           .field = field,
           .columns = {{"frame", "frame", Unit::id},
                       {"idle", "duration_ns", Unit::duration},
                       {"cause", "cause"},
-                      {.title = "culprit", .field = "name", .value = culprit},
+                      {.title = "culprit", .field = "name", .value = culprits_of_row},
                       {"before", "next_work"},
                       {"at", "start_ns", Unit::duration}}};
 }
@@ -200,7 +204,9 @@ Measured<uint64_t> saved_slow_frame(const Capture& capture) {
 
 Object slow_frame_object(const Capture& capture, uint64_t frame, size_t most_rows) {
   const analysis::SlowFrame slow = analysis::compare_with_usual(capture, frame, most_rows);
-  const auto usual = [&slow](Value value) { return slow.usual_frames > 0 ? value : Value(Missing{"no_other_frame"}); };
+  const auto usual = [&slow](const Value& value) {
+    return slow.usual_frames > 0 ? value : Value(Missing{"no_other_frame"});
+  };
   const auto excess_ns = [&slow](Cause cause) { return slow.own.times[cause] - slow.usual[cause]; };
   std::vector<Cause> grown;
   for (size_t index = 0; index < kCauseMeanings.size(); ++index) {
@@ -280,10 +286,11 @@ std::string describe_slow_frame(const Value& slow) {
     return fmt::format("{}: the GPU is idle for {}, for causes that this capture can't tell apart.", took, time);
   const Cause known = cause_named(cause);
   if (known < Cause::compiling) return fmt::format("{}: {} go to {} ({}).", took, time, cause, meaning_of(known));
+  const Value culprit = slow["stalls.0.cause"].text() == cause ? culprits_of_row(slow["stalls.0"]) : slow["name"];
   const double own_ns = known == Cause::profiler ? 0 : grown_ns(name_of(Cause::profiler));
   return fmt::format(
       "{}: the GPU is idle for {} while {}{}{}.", took, time, meaning_of(known),
-      slow["name"].is_null() ? "" : fmt::format(" ({})", slow["name"].text()),
+      culprit.is_null() ? "" : fmt::format(" ({})", culprit.text()),
       own_ns > ns / 10 ? fmt::format(", and Wayrender's own work adds {}", format_duration(own_ns)) : "");
 }
 
