@@ -15,7 +15,7 @@ DEFAULT = "wr-capture"
 LOGGER = "llama.cpp's logger"
 NO_FRAME = "--frames 1000000000.."
 MODES = ["--timing work", "--timing batch", "--timing submit", "--timing isolated", "--sample 16", NO_FRAME,
-         "--pipeline unmatched", "--statistics"]
+         "--paused", "--keep-last 10s", "--pipeline unmatched", "--statistics"]
 
 
 @dataclass
@@ -28,7 +28,7 @@ class Way:
 
     @property
     def records(self) -> bool:
-        return self.options is not None and "--frames" not in self.options
+        return self.options is not None and not {"--frames", "--paused", "--keep-last"} & set(self.options)
 
 
 @dataclass

@@ -123,8 +123,9 @@ void QueryPools::destroy() {
 Queries::Queries(std::shared_ptr<QueryPools> pools, QueryKind kind, Need need, uint32_t expected)
     : pools_(std::move(pools)), kind_(kind), need_(need), expected_(expected) {}
 
-Queries::~Queries() {
+void Queries::give_back() {
   if (!chunks_.empty()) pools_->give_back(shard_, kind_, chunks_);
+  chunks_.clear();
 }
 
 Measured<QueryRange> Queries::next(uint32_t views) {

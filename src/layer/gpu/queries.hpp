@@ -66,7 +66,9 @@ class Queries {
   Queries(std::shared_ptr<QueryPools> pools, QueryKind kind, Need need = Need::work_times, uint32_t expected = 0);
   Queries(const Queries&) = delete;
   Queries& operator=(const Queries&) = delete;
-  ~Queries();
+  ~Queries() { give_back(); }
+  /// No query may be used afterwards.
+  void give_back();
 
   /// In a multiview pass a query takes a slot for each view.
   Measured<QueryRange> next(uint32_t views);

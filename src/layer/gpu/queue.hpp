@@ -20,7 +20,7 @@ struct InFlightSubmission {
   uint64_t serial = 0;
   uint64_t readback_serial = 0;  ///< Of a later submission that copies its results, and so uses its memory.
   std::shared_ptr<Results> results;
-  std::vector<std::shared_ptr<const Recording>> recordings;
+  std::vector<std::shared_ptr<const Recording>> recordings;  ///< Those with measurements, whose memory the GPU uses.
   std::vector<InjectedCommandBuffer> own_commands;
   std::unique_ptr<Queries> own_stamps;
   HostMemory::Lease slice;
@@ -105,7 +105,7 @@ class Queue {
   std::vector<VkFence> free_fences_;
   uint64_t last_own_fence_ = 0;
   uint64_t last_postponed_ = 0;  ///< The serial of the last readback that was submitted by itself.
-  uint64_t recycled_ = 0;  ///< The serial of the last submission that was freed.
+  uint64_t recycled_ = 0;        ///< The serial of the last submission that was freed.
 
   std::mutex mutex_;
   std::deque<InFlightSubmission> flights_;

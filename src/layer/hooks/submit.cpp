@@ -88,6 +88,7 @@ class InstrumentedCall {
         const CommandBufferTracker* tracker = device.trackers.find(buffers[position]);
         if (tracker != nullptr && tracker->recording()) {
           builder_.add_primary(position, tracker->recording());
+          if (tracker->recording()->has_measurements) builder_.flight.recordings.push_back(tracker->gpu_use());
         } else {
           ++device.profiler.counters.lost_objects;
         }

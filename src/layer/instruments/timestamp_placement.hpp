@@ -17,6 +17,7 @@ class TimestampPlacement : public Measurement {
   Reservation reserve(const ExecutionFacts&) const override { return {queries_.words()}; }
   void plan_reset(InjectedCommands& commands) const override { queries_.reset(commands); }
   void plan_readback(const ReadbackTarget& target, InjectedCommands& commands) const override;
+  void leave_gpu() noexcept override { queries_.give_back(); }
 
  protected:
   /// Writes a timestamp, unless the last one will do or none may go here.

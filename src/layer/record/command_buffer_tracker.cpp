@@ -65,6 +65,12 @@ void CommandBufferTracker::begin(const VkCommandBufferBeginInfo& info) {
     if (auto measurement = instrument->begin(context_)) recording_->measurements.push_back(std::move(measurement));
   }
   recording_->has_measurements = !recording_->measurements.empty();
+  // A secondary's memory is in use for as long as a primary that ran it is read back.
+  if (recording_->has_measurements && !context_.is_secondary) {
+    gpu_use_ = {recording_.get(), [kept = recording_](const Recording*) {
+                  for (const auto& measurement : kept->measurements) measurement->leave_gpu();
+                }};
+  }
   is_open_ = true;
   // A primary's inheritance info may be garbage.
   if (context_.is_secondary && info.pInheritanceInfo != nullptr) {
@@ -102,6 +108,7 @@ void CommandBufferTracker::end() {
 void CommandBufferTracker::reset() {
   constexpr size_t kLargestSpareLog = size_t{64} << 10;
   if (!recording_) return;
+  gpu_use_.reset();
   if (!recording_->layouts.empty()) layouts_ = {};
   // Making the copy orders this thread after the last use by any other.
   if (std::shared_ptr(recording_).use_count() == 2 && log().capacity() <= kLargestSpareLog &&

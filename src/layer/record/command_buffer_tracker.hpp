@@ -26,6 +26,8 @@ class CommandBufferTracker {
   bool is_open() const { return is_open_; }
   /// Null until it is begun, and after a reset.
   const std::shared_ptr<Recording>& recording() const { return recording_; }
+  /// The recording, for as long as the GPU may use what it owns. The last copy tells its measurements to leave the GPU.
+  std::shared_ptr<const Recording> gpu_use() const { return gpu_use_ ? gpu_use_ : recording_; }
   DeviceState& device() const { return context_.device; }
   CommandLog& log() const { return context_.recording->log; }
 
@@ -121,6 +123,7 @@ class CommandBufferTracker {
 
   const Matcher& matcher_;
   std::shared_ptr<Recording> recording_;
+  std::shared_ptr<const Recording> gpu_use_;
   std::shared_ptr<Recording> spare_;  ///< The last one, emptied, if nothing else needed it.
   size_t last_log_bytes_ = 0;
   TimedCall host_span_;

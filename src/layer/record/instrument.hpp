@@ -119,6 +119,10 @@ class Measurement {
   virtual void plan_reset(InjectedCommands&) const {}
   /// Adds the copies that fill the reserved words.
   virtual void plan_readback(const ReadbackTarget&, InjectedCommands&) const {}
+  /// It will never run again, though the worker may still decode it. Giving its GPU memory back now, in the program's
+  /// own order, lets the next frame reuse the same injected commands. It may call nothing in Vulkan, and may never
+  /// come.
+  virtual void leave_gpu() noexcept {}
 
   // On the worker, if `decodes` says so. Neither may call Vulkan.
   virtual bool decodes() const { return false; }

@@ -123,8 +123,6 @@ void SubmissionBuilder::build(bool signals) {
     add_execution(recording);
     submission->executions[first].labels = labels_;
     if (recording->simultaneous && submission->layout.words > words_before) facts_[index].slots = recording.get();
-    // The GPU uses only what the measurements own.
-    if (recording->has_measurements) flight.recordings.push_back(recording);
     follow_labels(*recording);
   }
 

@@ -13,10 +13,12 @@ ClockPlacement::ClockPlacement(const CommandContext& context, const ClockTools& 
       lost_readbacks_(context.device.capture.counters.lost_readbacks),
       family_(context.family) {}
 
-ClockPlacement::~ClockPlacement() {
+void ClockPlacement::leave_gpu() noexcept {
+  TimestampPlacement::leave_gpu();
   if (chunks_.empty()) return;
   for (RecordChunk& chunk : chunks_) chunk.clear_at = clear_at_;
   records_->give_back(family_, chunks_);
+  chunks_.clear();
 }
 
 /// The copy is bound at once in the hope that the next dispatch can use it, since binding both would cost more.

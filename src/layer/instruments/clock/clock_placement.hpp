@@ -19,7 +19,7 @@ struct ClockTools {
 class ClockPlacement : public TimestampPlacement {
  public:
   ClockPlacement(const CommandContext& context, const ClockTools& tools);
-  ~ClockPlacement() override;
+  ~ClockPlacement() override { ClockPlacement::leave_gpu(); }
 
   VkPipeline on_bind_compute(CommandContext& context, VkPipeline pipeline) override;
   void on_bind_compute_shader(CommandContext& context) override;
@@ -37,6 +37,7 @@ class ClockPlacement : public TimestampPlacement {
   Reservation reserve(const ExecutionFacts& facts) const override;
   void plan_reset(InjectedCommands& commands) const override;
   void plan_readback(const ReadbackTarget& target, InjectedCommands& commands) const override;
+  void leave_gpu() noexcept override;
 
  private:
   /// Takes a record if it can.
