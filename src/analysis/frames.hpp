@@ -63,6 +63,7 @@ class FrameVisitor {
   /// Without it, which saves a pass over the work, Frame::busy_ns is `not_requested`.
   virtual bool wants_busy_time() const { return true; }
   /// What is walked in place of the block that was read. It may divide the sites further.
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): the walk owns the block.
   virtual const trace::WorkBlock& prepare(const trace::WorkBlock& block) { return block; }
   /// The block stays valid until `end_block`, and a frame may stay open across that.
   virtual void begin_block(const trace::WorkBlock& /*block*/) {}

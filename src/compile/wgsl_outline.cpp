@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <memory>
 #include <utility>
 
 namespace wr::compile {
@@ -35,7 +36,7 @@ class Tokens {
     for (size_t depth = 1;;) {
       const std::string_view token = next();
       if (token.starts_with(open)) ++depth;
-      if (token.empty() || (token.starts_with(close) && --depth == 0)) return {start, token.data()};
+      if (token.empty() || (token.starts_with(close) && --depth == 0)) return {start, std::to_address(token.begin())};
     }
   }
 

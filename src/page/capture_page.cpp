@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <algorithm>
 #include <filesystem>
+#include <utility>
 
 #include "page/frames.hpp"
 #include "page/page.hpp"
@@ -105,10 +106,14 @@ class CapturePage {
                     fmt::format("{} {:.0f}%", part["cause"].text(), 100 * share));
     });
     html_.markup("</div>\n");
-    const Report first{.sections = {breakdown.sections.front()}, .notes = std::exchange(breakdown.notes, {})};
-    html_.show(first);
+    // A slow frame's tables come before the parts, and stay in view with them.
+    std::vector<Section>& sections = breakdown.sections;
+    const auto rest = std::ranges::find(sections, "parts", &Section::field) + 1;
+    html_.show({.document = breakdown.document,
+                .sections = {sections.begin(), rest},
+                .notes = std::exchange(breakdown.notes, {})});
     breakdown.headlines.clear();
-    breakdown.sections.erase(breakdown.sections.begin());
+    sections.erase(sections.begin(), rest);
     html_.markup("<details><summary>Stalls and start-up</summary>").show(breakdown);
     html_.markup("</details>\n");
   }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "report/render.hpp"
 #include "report/text.hpp"

@@ -85,11 +85,11 @@ std::optional<double> number_of(const std::string& text) {
 compile::Result compile_shader(const std::string& path, compile::Options options) {
   // glslang 12 declares HLSL's buffers in a way that later versions of SPIR-V forbid.
   if (path.ends_with(".hlsl")) options.spirv_minor = 3;
-  constexpr std::string_view kCompiler = "the shader compiler";
+  constexpr const char* kCompiler = "the shader compiler";
   compile::Result result;
   try {
     result = trace::decode<compile::Result>(
-        shader::contain(kCompiler.data(), [&] { return trace::encode(compile::compile_file(path, options)); }));
+        shader::contain(kCompiler, [&] { return trace::encode(compile::compile_file(path, options)); }));
   } catch (const Error& error) {
     if (!std::string_view(error.what()).starts_with(kCompiler)) throw;
     return {"", error.what(), {path}};

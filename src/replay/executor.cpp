@@ -4,6 +4,7 @@
 #include <cstring>
 #include <future>
 #include <set>
+#include <utility>
 
 #include "spirv/clock.hpp"
 
@@ -147,7 +148,7 @@ std::string Executor::run(uint32_t id, bool inverted, std::span<char* const> pla
 void Executor::prepare_flush() {
   // Twice the largest cache of any GPU, and of a processor's that a software driver is likely to have to itself.
   const uint64_t wanted = uint64_t{device_.record.type == VK_PHYSICAL_DEVICE_TYPE_CPU ? 64U : 256U} << 20;
-  const uint64_t size = std::min<uint64_t>(wanted, device_.limits.maxStorageBufferRange / 4 * 4);
+  const uint64_t size = std::min<uint64_t>(wanted, uint64_t{device_.limits.maxStorageBufferRange} / 4 * 4);
   const DeviceBuffer filler = device_.make_buffer(size, VK_BUFFER_USAGE_STORAGE_BUFFER_BIT, false);
   device_.run([&](VkCommandBuffer commands) { vkCmdFillBuffer(commands, filler.handle, 0, size, 0); });
   flush_set_ = make_buffer_set(device_, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, {filler.handle, 0, size});

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <algorithm>
 #include <chrono>
+#include <utility>
 
 namespace wr::replay {
 namespace {
@@ -228,7 +229,7 @@ analysis::InvocationTrace Trial::trace(const Launch& launch, const shader::Exten
   const auto& [words, sites] = std::get<spirv::TracedModule>(traced);
   Launch changed = launch;
   changed.spirv.assign(reinterpret_cast<const char*>(words.data()), words.size() * sizeof(uint32_t));
-  process_.load(kTraced, changed, (events + 1) * spirv::kTraceEventWords * sizeof(uint32_t));
+  process_.load(kTraced, changed, (size_t{events} + 1) * spirv::kTraceEventWords * sizeof(uint32_t));
   analysis::InvocationTrace result =
       analysis::read_invocation_trace(launch.program(), sites, process_.run(kTraced, false), most_steps);
   result.invocation = invocation;

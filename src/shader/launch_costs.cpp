@@ -42,8 +42,10 @@ std::optional<TexelBytes> LaunchCosts::texel_bytes(uint32_t image) const {
     } else if (in.op == spv::OpFunctionParameter) {
       size_t word = 4;
       const Instruction* function = &in;
-      while (function != module.instructions().data() && (--function)->op != spv::OpFunction)
+      while (function != module.instructions().data() && function->op != spv::OpFunction) {
+        --function;
         word += function->op == spv::OpFunctionParameter ? 1 : 0;
+      }
       for (const Instruction& call : module.instructions()) {
         if (call.op == spv::OpFunctionCall && call[3] == function->result) open.push_back(call[word]);
       }

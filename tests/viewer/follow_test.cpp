@@ -18,8 +18,8 @@ TEST_CASE("the window follows a growing capture, and keeps the selection") {
   QProcess program;
   const std::string runtime = "WAYRENDER_RUNTIME_DIR=" + desk.scratch.path("");
   program.start("env", {runtime.c_str(), "VK_LOADER_DRIVERS_SELECT=*lvp*",
-                        ("XDG_RUNTIME_DIR=" + desk.scratch.path("")).c_str(), WAYRENDER_BIN "/wr-capture", "--quiet",
-                        "-o", path.c_str(), "--", WAYRENDER_BIN "/wr-scenario", "server"});
+                        ("XDG_RUNTIME_DIR=" + desk.scratch.path("")).c_str(), (WAYRENDER_BIN "/wr-capture"), "--quiet",
+                        "-o", path.c_str(), "--", (WAYRENDER_BIN "/wr-scenario"), "server"});
   const auto run_frames = [&](int frames, const char* until) {
     program.write("frames " + QByteArray::number(frames) + "\n");
     for (QByteArray said; !said.contains(until); said += program.readAll())

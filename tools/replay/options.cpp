@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 #include <cmath>
+#include <utility>
 
 #include "cli/console.hpp"
 #include "range/options.hpp"

@@ -65,7 +65,7 @@ void Screen::show(const std::vector<Line>& lines) {
     const Style style = lines[at].style;
     std::string text = report::shorten(lines[at].text, width());
     if (style == Style::reverse) text.append(width() - std::min(width(), report::display_width(text)), ' ');
-    wattrset(stdscr, style == Style::bold ? A_BOLD : style == Style::reverse ? A_REVERSE : A_NORMAL);
+    wattr_set(stdscr, style == Style::bold ? A_BOLD : style == Style::reverse ? A_REVERSE : A_NORMAL, 0, nullptr);
     mvwaddstr(stdscr, static_cast<int>(row), 0, text.c_str());
   }
   wrefresh(stdscr);

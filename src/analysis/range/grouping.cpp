@@ -252,7 +252,7 @@ void Grouping::note_match(const Match& match, const std::string& name, const std
 
 std::string Grouping::shape_of(const Site& site) const {
   if (selection_.by != GroupBy::shape) return {};
-  const std::string launch = launch_shape(site);
+  std::string launch = launch_shape(site);
   if (!splitter_ || splitter_->constants_of(site).empty()) return launch;
   return launch + (launch.empty() ? "" : " ") + splitter_->constants_of(site);
 }

@@ -100,7 +100,8 @@ void Tallies::keep(GroupIndex group, const FrameSum& sum, const SpanSum& spans, 
     kept.times.back().add(frame, sum.ns);
     if (with_self_time_) kept.self_times.back().add(frame, sum.self_ns);
     if (with_call_time_)
-      kept.call_times.back().add(frame, sum.ns / std::max<int64_t>(sum.calls - sum.calls_without_time, 1));
+      kept.call_times.back().add(
+          frame, sum.ns / std::max<int64_t>(static_cast<int64_t>(sum.calls - sum.calls_without_time), 1));
     if (with_spans_) keep_spans(kept, sum.ns, spans, frame);
     if (in_total) add_time(kept.ns_in_total, sum.ns);
   }

@@ -89,6 +89,7 @@ bool take_missing_input(std::vector<Input>& inputs) {
   unsigned bits = 0;
   unsigned components = 1;
   if (at == std::string::npos || last_error.find("is not provided", at) == std::string::npos ||
+      // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): the numbers are naga's own, and small.
       std::sscanf(&last_error[at], "Location[%u] %7[A-Za-z]%ux%u", &input.location, kind.data(), &bits, &components) <
           3)
     return false;

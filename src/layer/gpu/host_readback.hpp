@@ -16,7 +16,8 @@ class HostReadback {
       if (const auto* reset = std::get_if<step::Reset>(&step))
         driver.ResetQueryPoolEXT(driver.device, reset->queries.pool, reset->queries.first, reset->queries.count);
       if (const auto* copy = std::get_if<step::CopyResults>(&step)) {
-        unread_.push_back({copy->queries, slice->words + (copy->to.offset - slice->offset) / sizeof(uint64_t)});
+        const size_t word = (copy->to.offset - slice->offset) / sizeof(uint64_t);
+        unread_.push_back({copy->queries, &slice->words[word]});
         marker_ = slice->words;
       }
       return !std::holds_alternative<step::Stamp>(step);

@@ -8,8 +8,8 @@ namespace wr::layer {
 void ComputeShaders::add(VkShaderModule handle, const VkShaderModuleCreateInfo& info) {
   Charge charge = Charge::lasting(budget_);
   if (!charge.try_add(Need::objects, info.codeSize)) return;
-  auto module = std::make_shared<const Module>(
-      Module{{info.pCode, info.pCode + info.codeSize / sizeof(uint32_t)}, std::move(charge)});
+  const size_t words = info.codeSize / sizeof(uint32_t);
+  auto module = std::make_shared<const Module>(Module{{info.pCode, info.pCode + words}, std::move(charge)});
   const std::lock_guard lock(mutex_);
   modules_[handle_bits(handle)] = std::move(module);
 }
