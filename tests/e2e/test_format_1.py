@@ -41,7 +41,7 @@ def corrected(question):
     status, document = question["status"], question["document"]
     if document["schema"] == "wayrender.range/1":
         document["program"]["arguments"] = None
-    if document["schema"] == "wayrender.compare/1" and "measure" not in document["total"]:  # Made by release 0.1.0.
+    if document["schema"] == "wayrender.compare/1" and "measure" not in (document["total"] or ["measure"]):  # Of 0.1.0.
         for row in (document["total"], document["total_mean"], *document["rows"]):
             assume_noise_between_runs(row)
         document["reasons"] = [{"reason": "noise"}]
@@ -55,6 +55,11 @@ def test_the_answer_stands(question):
     status, document = corrected(question)
     result = run(*question["command"].split(), status=status, cwd=FROZEN)
     assert differences(document, json.loads(result.stdout)) == []
+
+
+def test_a_frozen_extract_replays_to_its_output():
+    replayed = json.loads(run("wr-replay", FROZEN / "extract.wrtrace", "--runs", 2).stdout)
+    assert replayed["original"]["output"]["match"] == "exact"
 
 
 def test_only_an_added_field_is_no_difference():
@@ -76,6 +81,6 @@ def chunk_kinds(data):
 def test_the_files_hold_every_kind_of_chunk_and_are_all_asked_about():
     captures = list(FROZEN.glob("*.wrtrace"))
     assert {kind for path in captures for kind in chunk_kinds(path.read_bytes())} >= set(
-        "defs work time stat blob spir back dump data mesg host ckpt indx".split())
+        "defs work time stat blob spir back dump data mesg host cnts xtrc cmpl memo ckpt indx".split())
     asked = {question["command"] for question in QUESTIONS}
     assert [path.name for path in captures if f"wr-inspect summary {path.name}" not in asked] == []
