@@ -5,6 +5,9 @@ target_include_directories(wr-compile PUBLIC ..)
 target_include_directories(wr-compile SYSTEM PRIVATE ${RE2_INCLUDE_DIRS})
 target_link_libraries(wr-compile PRIVATE
   fmt::fmt Wayrender::glslang Wayrender::spirv-tools wr-vulkan-headers ${RE2_LINK_LIBRARIES} ${CMAKE_DL_LIBS})
+if(WAYRENDER_SANITIZE MATCHES undefined)
+  target_compile_options(wr-compile PRIVATE -fno-sanitize=vptr) # glslang is built without type information.
+endif()
 set_source_files_properties(wgpu.cpp PROPERTIES COMPILE_DEFINITIONS WAYRENDER_WGSL_FROM_BIN="${WAYRENDER_SHIPPED_FROM_BIN}/wr-wgsl")
 
 if(TARGET Wayrender::wgpu)

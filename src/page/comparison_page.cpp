@@ -114,17 +114,25 @@ class ComparisonPage {
   }
 
   void show_changes(bool shows_source) {
-    size_t changed = 0;
-    report_.document["rows"].for_each([&](const Value& row) {
+    std::set<std::string> changed;
+    const auto show = [&](const Value& row) {
       const std::string_view match = row["match"].text();
-      std::string changes = format_cell(row["changes"], report::Unit::text);
+      std::string changes = row["changes"].is_null() ? "" : format_cell(row["changes"], report::Unit::text);
       if (match == "added" || match == "removed") changes = match;
-      if (changes.empty() || ++changed > kMostDifferences) return;
+      // The rows of other measures are only checked by their code.
+      if (match == "changed" && changes.empty()) changes = "shader code differs";
+      if (changes.empty() || row["kind"].text() == "total" || !changed.emplace(row["name"].text()).second ||
+          changed.size() > kMostDifferences)
+        return;
       html_.markup("<p>").element("strong", row["name"].text()).text(": " + changes + ".").markup("</p>\n");
-    });
-    if (changed == 0 && !report_.document["total"].is_null())
-      html_.note({"Both sides run the same shaders, at the same sizes."});
-    if (changed > kMostDifferences) html_.note({fmt::format("The table has {} more.", changed - kMostDifferences)});
+    };
+    for (const Section& section : report_.sections) report_.rows_of(section).for_each(show);
+    if (changed.empty()) {
+      html_.note({report_.document["total"].is_null() ? "No row shows a change of shaders."
+                                                      : "Both sides run the same shaders, at the same sizes."});
+    }
+    if (changed.size() > kMostDifferences)
+      html_.note({fmt::format("The table has {} more.", changed.size() - kMostDifferences)});
     if (!shows_source) return;
     if (!base_ || !head_)
       return html_.note({"A side is a stored baseline or a pipe, so there is no source to compare."});

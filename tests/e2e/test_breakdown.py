@@ -132,6 +132,10 @@ def test_wall_and_compile_gate(capture, tmp_path):
     late = next(row for row in taken.inspect("pipelines")["pipelines"] if row["name"] == "late")
     assert side["measures"]["compile"]["total"]["runs_ns"] == [late["compile_ns"]]
     for measure, other in (("wall", "compile"), ("compile", "wall")):
-        judge(measure, side, with_total(side, measure, 10), 1)
-        judge(measure, with_total(side, measure, 10), side, 0)
-        assert judge(f"{measure},{other}", with_total(side, measure, 10), with_total(side, other, 10), 1)
+        judge(measure, side, with_total(side, measure, 100_000), 1)
+        judge(measure, with_total(side, measure, 100_000), side, 0)
+        judge(f"{measure},{other}", with_total(side, measure, 100_000), with_total(side, other, 100_000), 1)
+        # One run may be held up by a few milliseconds by chance.
+        short = with_total(side, measure, 0)
+        short["measures"][measure]["total"]["runs_ns"] = [1_000_000]
+        judge(measure, short, with_total(short, measure, 10), 3)

@@ -76,6 +76,14 @@ def test_an_edit_is_blamed_and_the_lines_that_it_moves_are_not(baseline, take):
     assert (row["match"], [(line["line"], line["delta"]) for line in row["lines"]]) == ("changed", [(HOT + 2, 6400)])
 
 
+def test_a_renamed_file_pairs_its_lines_and_a_baseline_names_no_folder(baseline, take):
+    edited = take("a=100", LOOP.replace("sum * 0.5", "sqrt(sum) * 0.5"))
+    assert '"file": "k.comp"' in baseline.read_text()
+    renamed = baseline.read_text().replace("k.comp", "old.comp")
+    (row,) = document("wr-compare", "-", edited, *GATE, input=renamed, status=1)["measures"][0]["rows"]
+    assert [(line["line"], line["delta"]) for line in row["lines"]] == [(HOT, 6400)]
+
+
 def test_an_unnamed_kernel_pairs_after_an_edit_and_says_how_to_get_lines(take):
     sides = [take("a=100 name=", source, ()) for source in (LOOP, LOOP.replace("sum * 0.5", "sqrt(sum) * 0.5"))]
     report = document("wr-compare", *sides, *GATE, status=1)

@@ -185,6 +185,15 @@ def test_a_failed_gate_shows_its_rows_distributions_and_diff(browser, show, side
     assert "uint value" not in show(*gate, "--no-source", status=1)
 
 
+def test_a_gate_on_counts_says_what_changed(browser, show, capture, sides):
+    folder = sides[0].parent.parent
+    counted = [capture(f"named-kernel name=blur spv={next(folder.glob(f'sides*/{groups}.spv'))}", "--count").path
+               for groups in (10, 20)]
+    for head, said in ((counted[1], "blur: shader code differs."), (counted[0], "No row shows a change")):
+        show(counted[0], head, "--measure", "instructions", "--no-source")
+        assert said in find(browser, "#changes")[0].text
+
+
 def test_a_baseline_may_be_a_side(browser, show, sides, tmp_path):
     (tmp_path / "baseline.json").write_text(run("wr-range", sides[0]).stdout)
     show(tmp_path / "baseline.json", sides[0], "--fail-over", "50%")

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <deque>
 #include <map>
+#include <set>
 
 #include "analysis/compare/measure_gate.hpp"
 
@@ -29,6 +30,15 @@ std::map<LinePlace, SideLine> lines_by_place(const std::vector<const MeasureRow*
   return lines;
 }
 
+/// The file that `side` has and `other` lacks, if there is exactly one.
+std::optional<std::string_view> only_own_file(const std::map<LinePlace, SideLine>& side,
+                                              const std::map<LinePlace, SideLine>& other) {
+  std::set<std::string_view> files;
+  for (const auto& [place, line] : side) files.insert(place.first);
+  for (const auto& [place, line] : other) files.erase(place.first);
+  return files.size() == 1 ? std::optional(*files.begin()) : std::nullopt;
+}
+
 void make_partners(SideLine& base, SideLine& head) {
   base.partner = &head;
   head.partner = &base;
@@ -41,6 +51,10 @@ std::vector<LineChange> changed_lines(const std::vector<const MeasureRow*>& base
   std::map<LinePlace, SideLine> before = lines_by_place(base, base_divisor);
   std::map<LinePlace, SideLine> after = lines_by_place(head, head_divisor);
   if (before.empty() || after.empty()) return {};
+  // A file that only the head has is taken for the renamed one that only the base has.
+  const std::optional<std::string_view> old_name = only_own_file(before, after);
+  const std::optional<std::string_view> new_name = only_own_file(after, before);
+  const auto in_base = [&](std::string_view file) { return old_name && file == new_name ? *old_name : file; };
 
   std::map<std::string_view, std::deque<SideLine*>> by_text;
   for (auto& [place, entry] : before) {
@@ -58,7 +72,7 @@ std::vector<LineChange> changed_lines(const std::vector<const MeasureRow*>& base
   for (auto& [place, entry] : after) {
     if (entry.partner != nullptr) {
       moved_by[place.first] = place.second - entry.partner->line->line;
-    } else if (const auto edited = before.find({place.first, place.second - moved_by[place.first]});
+    } else if (const auto edited = before.find({in_base(place.first), place.second - moved_by[place.first]});
                edited != before.end() && edited->second.partner == nullptr) {
       make_partners(edited->second, entry);
     }

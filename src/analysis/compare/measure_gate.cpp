@@ -109,6 +109,13 @@ class MeasureJudge {
     return std::max(relative, static_cast<double>(gate_.min_delta_ns) * static_cast<double>(frames));
   }
 
+  /// A busy host may hold up any one run, however short, and too few runs can't show that.
+  double chance_delay() const {
+    constexpr double kHostDelayNs = 20e6;
+    const bool is_unchecked = std::min(base_.frames.size(), head_.frames.size()) < kRunsToShowNoNoise;
+    return kind_.quantity == Quantity::duration && is_unchecked ? kHostDelayNs / divisor(head_, 0) : 0;
+  }
+
   static void set_aside(MeasureRowResult& row, Doubt doubt) {
     row.verdict = RowVerdict::undecided;
     row.doubt = doubt;
@@ -117,7 +124,7 @@ class MeasureJudge {
   void decide(MeasureRowResult& row) const {
     const double delta = row.head - row.base;
     const Bounds bounds = row.bounds.value_or(Bounds{delta, delta, delta, delta, delta});
-    if (delta > margin(row, 0) && bounds.corrected_low > 0) {
+    if (delta > margin(row, 0) && bounds.corrected_low > chance_delay()) {
       row.verdict = RowVerdict::slower;
     } else if (-delta > margin(row, 0) &&
                (bounds.corrected_high < 0 || bounds.high < -margin(row, kUnchangedMeasurePct))) {

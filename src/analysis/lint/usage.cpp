@@ -310,7 +310,7 @@ class Meter : public FrameVisitor {
     findings.push_back(
         {{"tiny-dispatches", Severity::warning,
           fmt::format("a frame has up to {} tiny dispatches; this pipeline has {} of the {} in such frames; merging "
-                      "them saves their launches, not their work",
+                      "them saves their launches, not their work, and the time is that of all their launches",
                       worst_flood_, most->settled.tiny_calls, all.tiny_calls),
           "Each pays for a launch, and often a barrier. Merge neighbours into one dispatch, or fuse consecutive "
           "kernels."},

@@ -40,7 +40,8 @@ struct CountSums {
     const auto* known = std::get_if<uint64_t>(&value);
     if (code.line == 0 || known == nullptr || *known == 0) return;
     MeasureLine& line = lines[{code.file, code.line}];
-    line = {valid_utf8(code.file), code.line, valid_utf8(code.trimmed_text()),
+    // Baselines are committed, so they name no folder.
+    line = {valid_utf8(code.file.substr(code.file.find_last_of("/\\") + 1)), code.line, valid_utf8(code.trimmed_text()),
             line.value + std::min(*known, INT64_MAX - line.value)};
   }
 };

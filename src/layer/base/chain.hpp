@@ -69,4 +69,16 @@ class ChainCopies {
   std::vector<std::vector<std::byte>> nodes_;
 };
 
+inline constexpr auto kBinariesNode = static_cast<VkStructureType>(1000483002);  // From VK_KHR_pipeline_binary.
+
+/// Of a pipeline's create info. Its stages' modules, identifiers and code are then ignored, and may be garbage.
+inline bool has_binaries(const void* chain) {
+  struct Binaries {
+    VkBaseInStructure head;
+    uint32_t count;
+  };
+  const auto* binaries = find_in_chain<Binaries>(chain, kBinariesNode);
+  return binaries != nullptr && binaries->count > 0;
+}
+
 }  // namespace wr::layer

@@ -20,6 +20,8 @@ class Results {
   enum class Fate : uint8_t { submitting, accepted, refused };
   /// What a stamp reads if a copy that did not wait found it missing.
   static constexpr uint64_t kUnwritten = 0xdead'dead'dead'dead;
+  static constexpr auto kStep = std::chrono::milliseconds(1);
+  static constexpr int kStepsAtEnd = 1000;
 
   /// The first word is the marker, which the GPU sets once the others are there.
   void expect(std::span<uint64_t> mapped) {
@@ -47,12 +49,10 @@ class Results {
     if (!has_marker()) abandon(Unavailable::none);
     return poll().has_value();
   }
-  /// For the end of the device or the process. A semaphore may have told the program that its work is done, moments
-  /// before the copy is.
-  void let_copy_finish() {
-    constexpr auto kStep = std::chrono::milliseconds(1);
-    constexpr int kMostSteps = 1000;
-    for (int step = 0; step < kMostSteps && work_finished_ && !poll(); ++step) std::this_thread::sleep_for(kStep);
+  /// For the end of the device or the process. A fence or a semaphore may have told the program that its work is done,
+  /// moments before the copy is. `steps_left` is shared by all who wait for that end.
+  void let_copy_finish(int& steps_left) {
+    for (; steps_left > 0 && work_finished_ && !poll(); --steps_left) std::this_thread::sleep_for(kStep);
   }
   /// Mapped memory is not read again.
   void abandon(Unavailable why) {

@@ -170,6 +170,7 @@ void Queue::recycle() {
 }
 
 void Queue::abandon(Unavailable why) {
+  last_postponed_ = 0;
   const std::lock_guard lock(mutex_);
   for (const InFlightSubmission& flight : flights_) {
     if (flight.results) flight.results->abandon(why);
@@ -178,15 +179,15 @@ void Queue::abandon(Unavailable why) {
 
 bool Queue::drain() {
   recycle();
+  int steps_left = Results::kStepsAtEnd;
   for (const InFlightSubmission& flight : flights_) {
-    if (flight.results) flight.results->let_copy_finish();
+    if (flight.results) flight.results->let_copy_finish(steps_left);
   }
-  // A readback that trails the program's last wait ends a moment after its marker is set.
-  constexpr int kMostSteps = 1000;
-  for (int step = 0; step < kMostSteps && last_postponed_ > retirable_ && finished_ >= last_work_; ++step) {
-    if (step > 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));
-    recycle();
-  }
+  // A readback that trails the program's last work is the layer's own to wait for.
+  const auto is_trailing = [this] {
+    return last_postponed_ > retirable_ && (finished_ >= last_work_ || last_postponed_ == launched_);
+  };
+  for (recycle(); steps_left-- > 0 && is_trailing(); recycle()) std::this_thread::sleep_for(Results::kStep);
   // Destroying a device asserts that it is idle, and only a marker that is not yet set can prove otherwise.
   finish_through(launched_, Proof::fence);
   abandon(Unavailable::unfinished);

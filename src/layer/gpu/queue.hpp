@@ -104,8 +104,8 @@ class Queue {
   std::vector<VkFence> fences_;
   std::vector<VkFence> free_fences_;
   uint64_t last_own_fence_ = 0;
-  uint64_t last_postponed_ = 0;  ///< The serial of the last readback that was submitted by itself.
-  uint64_t recycled_ = 0;        ///< The serial of the last submission that was freed.
+  std::atomic<uint64_t> last_postponed_ = 0;  ///< The serial of the last readback that was submitted by itself.
+  uint64_t recycled_ = 0;                     ///< The serial of the last submission that was freed.
 
   std::mutex mutex_;
   std::deque<InFlightSubmission> flights_;

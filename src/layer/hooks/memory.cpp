@@ -44,6 +44,8 @@ struct AllocateMemory {
   template <class Next>
   VkResult operator()(Device& device, Next next, const VkMemoryAllocateInfo* info, Allocator allocator,
                       VkDeviceMemory* handle) const {
+    // The program counts on having back what it has freed.
+    if (device.capture.settings.copies_resources()) guarded(device, [&] { device.readable.release(device.driver); });
     TimedCall call(device.capture, HostCall::allocate);
     call.bytes = info->allocationSize;
     const VkResult result = next(info, allocator, handle);
@@ -66,6 +68,7 @@ struct FreeMemory {
     guarded(device, [&] {
       note_free(device, handle);
       is_held_by_copy = device.capture.settings.copies_resources() && device.readable.free_later(handle, allocator);
+      if (is_held_by_copy && device.driver.descriptor_buffers) device.descriptor_buffers.remove_memory(handle);
     });
     call.enter_driver();
     if (!is_held_by_copy) next(handle, allocator);

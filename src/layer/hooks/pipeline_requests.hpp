@@ -6,12 +6,17 @@
 #include <optional>
 
 #include "layer/base/chain.hpp"
+#include "layer/record/fixed_function.hpp"
 
 namespace wr::layer {
 
 inline constexpr auto kFeedbackNode = VK_STRUCTURE_TYPE_PIPELINE_CREATION_FEEDBACK_CREATE_INFO;
 
-inline constexpr auto kBinariesNode = static_cast<VkStructureType>(1000483002);  // From VK_KHR_pipeline_binary.
+inline bool defines_shaders(const VkGraphicsPipelineCreateInfo& info) {
+  return (defined_parts(info, (flags_of(info) & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR) != 0) &
+          (VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT |
+           VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_SHADER_BIT_EXT)) != 0;
+}
 
 template <class Info>
 class PipelineRequests {
@@ -24,7 +29,10 @@ class PipelineRequests {
       if (find_in_chain<void>(info.pNext, kFeedbackNode) != nullptr) continue;
       uint32_t stages = 1;
       if constexpr (!std::is_same_v<Info, VkComputePipelineCreateInfo>) stages = info.stageCount;
-      // A library without shaders may have garbage there.
+      // Drivers read a stage for each entry, and without shaders the stages may be garbage.
+      if constexpr (std::is_same_v<Info, VkGraphicsPipelineCreateInfo>) {
+        if (!defines_shaders(info)) continue;
+      }
       if (stages > kMostStages) continue;
       give_room(*chains_.prepend<VkPipelineCreationFeedbackCreateInfo>(info.pNext, kFeedbackNode), stages);
     }

@@ -130,31 +130,34 @@ void add_libraries(Device& device, const VkPipelineLibraryCreateInfoKHR* librari
   }
 }
 
-void add_stages(Device& device, const VkPipelineShaderStageCreateInfo* stages, uint32_t count, PipelineInfo& pipeline) {
-  for (const auto& stage : array_of(stages, count)) pipeline.record.stages.push_back(stage_of(device, stage, pipeline));
+void add_stages(Device& device, const void* chain, std::span<const VkPipelineShaderStageCreateInfo> stages,
+                PipelineInfo& pipeline) {
+  const bool has_code = !has_binaries(chain);
+  for (const auto& stage : stages) {
+    pipeline.record.stages.push_back(has_code ? stage_of(device, stage, pipeline) : stage_without_code(stage));
+    pipeline.record.stages.back().is_spirv &= has_code;
+  }
 }
 
 void describe(Device& device, const VkComputePipelineCreateInfo& info, PipelineInfo& pipeline) {
-  add_stages(device, &info.stage, 1, pipeline);
+  add_stages(device, info.pNext, {&info.stage, 1}, pipeline);
 }
 
 void describe(Device& device, const VkGraphicsPipelineCreateInfo& info, PipelineInfo& pipeline) {
-  constexpr uint32_t kShaderParts = VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT |
-                                    VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_SHADER_BIT_EXT;
   pipeline.record.kind = PipelineKind::graphics;
   const uint32_t parts = defined_parts(info, !pipeline.runs_alone);
   add_libraries(
       device,
       find_in_chain<VkPipelineLibraryCreateInfoKHR>(info.pNext, VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR),
       pipeline);
-  if ((parts & kShaderParts) != 0) add_stages(device, info.pStages, info.stageCount, pipeline);
+  if (defines_shaders(info)) add_stages(device, info.pNext, array_of(info.pStages, info.stageCount), pipeline);
   add_fixed_function(info, parts, device.objects.subpass(info.renderPass, info.subpass), pipeline);
 }
 
 template <class RayTracingInfo>
 void describe(Device& device, const RayTracingInfo& info, PipelineInfo& pipeline) {
   pipeline.record.kind = PipelineKind::ray_tracing;
-  add_stages(device, info.pStages, info.stageCount, pipeline);
+  add_stages(device, info.pNext, array_of(info.pStages, info.stageCount), pipeline);
   if constexpr (std::is_same_v<RayTracingInfo, VkRayTracingPipelineCreateInfoKHR>)
     add_libraries(device, info.pLibraryInfo, pipeline);
 }

@@ -313,6 +313,8 @@ void CommandBufferTracker::add_secondary(const std::shared_ptr<Recording>& secon
   own.has_graphics_inputs |= secondary->has_graphics_inputs;
   own.damaged |= secondary->damaged;
   own.has_measurements |= secondary->has_measurements;
+  own.has_reusable_secondary |=
+      secondary->has_measurements && (!secondary->one_time || secondary->has_reusable_secondary);
   own.has_timed_work |= secondary->has_timed_work;
   own.has_unselected_work |= secondary->has_unselected_work;
   for (const HostSignal& signal : secondary->signals) add_signal(signal);

@@ -31,6 +31,7 @@ struct RecordedFacts {
   bool has_unselected_work = false;
   bool has_graphics_inputs = false;  ///< Sets or push constants.
   bool has_measurements = false;
+  bool has_reusable_secondary = false;  ///< One with measurements, which another primary may run next.
   uint32_t unmatched_label_ends = 0;
   std::vector<std::string> open_labels;
   FrameMarks frame_marks;

@@ -36,7 +36,7 @@ void SubmissionBuilder::add_primary(uint32_t position, const std::shared_ptr<Rec
   submitted.marks.append(recording->frame_marks);
   host_signals.insert(host_signals.end(), recording->signals.begin(), recording->signals.end());
   has_measurements_ |= recording->has_measurements;
-  runs_once_ &= recording->one_time;
+  runs_once_ &= recording->one_time && !recording->has_reusable_secondary;
   damaged_ |= recording->damaged;
   if (recording->one_time) capture_.window.saw_recorded_ahead(frame - recording->begun_in_frame);
 }

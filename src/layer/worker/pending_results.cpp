@@ -69,8 +69,9 @@ bool PendingResults::collect(const std::function<void()>& between) {
 }
 
 void PendingResults::let_copies_finish() {
+  int steps_left = Results::kStepsAtEnd;
   for (const auto& [queue, submissions] : queues_) {
-    for (const PendingSubmission& submission : submissions) submission.results->let_copy_finish();
+    for (const PendingSubmission& submission : submissions) submission.results->let_copy_finish(steps_left);
   }
 }
 

@@ -342,8 +342,8 @@ std::string describe_bound(const Capture& capture, const analysis::Breakdown& br
     default: break;
   }
   if (times[Cause::gpu_gaps] > wall_ns / 5) {
-    return fmt::format("GPU-bound: the GPU is busy {} of the time, and {} of the time goes to gaps between its work.",
-                       busy, percent_of(times[Cause::gpu_gaps], wall_ns));
+    return fmt::format("GPU-bound: the GPU runs work {} of the time, and another {} goes to gaps between that work.",
+                       percent_of(times[Cause::gpu_work], wall_ns), percent_of(times[Cause::gpu_gaps], wall_ns));
   }
   if (times.idle_ns() - times[Cause::profiler] > wall_ns / 5) {
     return fmt::format("GPU-bound: the GPU is busy {} of the time, and idle {}, {}.", busy, idle,

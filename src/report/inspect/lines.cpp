@@ -81,7 +81,7 @@ class LinesReport {
     if (top_ > 0) {
       std::ranges::stable_sort(lines_, std::greater(), [](const Value& line) { return line["instructions"].number(); });
       lines_.resize(std::min<size_t>(lines_.size(), top_));
-      columns[2] = {"file", "file"};
+      if (std::ranges::any_of(shaders_, &ShaderLines::has_lines)) columns[2] = {"file", "file"};
     }
     // CSV takes its columns from this one.
     report_.sections.push_back({.field = "lines", .columns = columns, .rows = top_ > 0 ? Value() : Value(List())});
@@ -223,8 +223,16 @@ std::vector<Column> line_columns() {
                                               : Tone::dim;
   };
   const auto text = [](const Value& row) {
+    constexpr size_t kWidestBlock = 160;
     const std::vector<std::string> lines = printable_lines(row["text"].text());
-    return lines.empty() ? row["text"] : Value(lines.front());
+    if (lines.size() < 2) return lines.empty() ? row["text"] : Value(lines.front());
+    // A whole block in one row: its label, and the names of its instructions.
+    std::string block = lines.front().substr(0, lines.front().find(" =")) + ":";
+    for (const std::string& line : std::span(lines).subspan(1)) {
+      if (const size_t at = line.find("Op"); at != std::string::npos)
+        block += " " + line.substr(at + 2, line.find(' ', at) - at - 2);
+    }
+    return Value(shorten(block, kWidestBlock));
   };
   return {{"share", "share", Unit::share, {}, unless_zero("share"), tone},
           {"instructions", "instructions", Unit::count, {}, {}, tone},

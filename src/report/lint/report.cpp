@@ -62,7 +62,7 @@ Section findings_section(Value rows) {
                       csv_column("location.file"),
                       csv_column("location.line"),
                       csv_column("gated"),
-                      {"could save", "saving_share", Unit::share}},
+                      {"saves at most", "saving_share", Unit::share}},
           .if_empty = "None.",
           .rows = std::move(rows)};
 }

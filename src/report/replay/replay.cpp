@@ -218,10 +218,11 @@ Note variant_headline(const Value& document) {
     return {"The variant's output differs: " + describe_first_difference(variant["output"]) + ".", Tone::bad};
   if (status != "ok") return {fmt::format("The variant did not run ({}).", status), Tone::bad};
   const std::string_view verdict = document["speedup.verdict"].text();
-  return {fmt::format("The variant is {}: its speedup is {}, and its output is {}.",
+  return {fmt::format("The variant is {}: its speedup is {}, and its output is {}.{}",
                       verdict == "unclear" ? "not clearly faster or slower" : verdict,
                       describe_speedup(document["speedup"]),
-                      variant["output.match"].text() == "exact" ? "the same" : "within the tolerance"),
+                      variant["output.match"].text() == "exact" ? "the same" : "within the tolerance",
+                      verdict == "unclear" ? " More --runs may decide." : ""),
           verdict == "faster"   ? Tone::good
           : verdict == "slower" ? Tone::warning
                                 : Tone::plain};

@@ -13,11 +13,10 @@ constexpr uint32_t kPartsWithShaders = VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZ
 /// Copies every node but those that report to the program or stand for compiled code. Returns false at a node of
 /// unknown size.
 bool copy_graphics_chain(const void*& chain, ChainCopies& copies) {
-  constexpr int32_t kPipelineBinaryInfo = 1000483002;  // From VK_KHR_pipeline_binary.
   for (const auto* node = static_cast<const VkBaseInStructure*>(std::exchange(chain, nullptr)); node != nullptr;
        node = node->pNext) {
-    const bool is_left_out = node->sType == VK_STRUCTURE_TYPE_PIPELINE_CREATION_FEEDBACK_CREATE_INFO ||
-                             static_cast<int32_t>(node->sType) == kPipelineBinaryInfo;
+    const bool is_left_out =
+        node->sType == VK_STRUCTURE_TYPE_PIPELINE_CREATION_FEEDBACK_CREATE_INFO || node->sType == kBinariesNode;
     if (!is_left_out && copies.prepend_copy(chain, *node) == nullptr) return false;
   }
   return true;
@@ -69,6 +68,7 @@ Unavailable TimedShaders::make(const VkGraphicsPipelineCreateInfo& given, TimedS
   const bool has_shaders = (parts & kPartsWithShaders) != 0;
   VkGraphicsPipelineCreateInfo info = given;
   ChainCopies copies;
+  if (has_binaries(info.pNext)) return Unavailable::no_spirv;
   if (!copy_graphics_chain(info.pNext, copies)) return Unavailable::untracked;
   std::vector<VkPipeline> libraries;
   if (auto* linked =

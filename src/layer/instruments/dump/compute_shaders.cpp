@@ -24,7 +24,9 @@ void ComputeShaders::add(VkPipeline handle, const VkComputePipelineCreateInfo& i
   const auto* chained =
       find_in_chain<VkShaderModuleCreateInfo>(info.stage.pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
   ComputeShader shader{.pipeline_flags = flags_of(info), .stage_flags = info.stage.flags};
-  if (module) {
+  if (has_binaries(info.pNext)) {
+    // Its use of resources stays unknown.
+  } else if (module) {
     shader.use = spirv::find_resource_use(module->words, info.stage.pName);
   } else if (chained != nullptr) {
     shader.use = spirv::find_resource_use({chained->pCode, chained->codeSize / sizeof(uint32_t)}, info.stage.pName);
