@@ -87,5 +87,6 @@ def test_a_build_without_tests_needs_and_has_none(tmp_path):
     run("cmake", "-S", ROOT, "-B", tmp_path, "-G", "Ninja", "-DBUILD_TESTING=OFF",
         "-DCMAKE_DISABLE_FIND_PACKAGE_Catch2=ON", "-DCMAKE_DISABLE_FIND_PACKAGE_Qt6=ON", env={"PATH": os.defpath})
     commands = (tmp_path / "compile_commands.json").read_text()
+    commands += "".join(batch.read_text() for batch in tmp_path.rglob("unity_*.cxx"))
     assert "tools/wr-capture.cpp" in commands
     assert f"{ROOT}/tests/" not in commands and "fixtures/scenarios" not in commands

@@ -127,8 +127,9 @@ def test_a_capture_knows_the_format_of_ffmpegs_planes_and_the_length_of_its_kern
     for each in counts:
         # An invocation blurs one plane or all three. For each it writes a byte, and a tap reads a byte and a weight.
         assert each["unsized_texels"] == 0 and each["bytes_written"] in (1, 3)
-        taps, rest = divmod(each["bytes_read"], each["bytes_written"] * 5)
-        assert rest == 0 and taps % 2 == 1 and taps >= 5
+        # Later releases load one weight for the two taps on either side.
+        assert each["bytes_read"] / each["bytes_written"] in {5 + pairs * each_pair for pairs in range(2, 6)
+                                                              for each_pair in (10, 6)}
 
 
 def test_frames_limit_calls_and_exclusion_leaves_a_pipeline_out(capture):

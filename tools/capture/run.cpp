@@ -115,6 +115,8 @@ Outcome run(const Job& job) {
   const Exit exit = run_program(
       job.program,
       [&] {
+        // The child says this too, since wr-capture may be killed before it does, and the run would look abandoned.
+        if (running) running->page().program_pid = static_cast<uint64_t>(getpid());
         for (const auto& [name, value] : environment) setenv(name.c_str(), value.c_str(), 1);
         dup2(job.standard_output, STDOUT_FILENO);
         dup2(job.standard_error, STDERR_FILENO);
