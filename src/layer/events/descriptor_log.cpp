@@ -7,8 +7,6 @@ namespace {
 
 using Kind = DescriptorFact::Kind;
 
-constexpr uint32_t kWriterBits = 17;
-
 bool changes_lifetimes(Kind kind) { return kind >= Kind::allocated; }
 
 }  // namespace
@@ -41,8 +39,7 @@ thread_local DescriptorLog::ThreadBlocks* DescriptorLog::this_threads = nullptr;
 DescriptorLog::DescriptorLog(EventQueue& events, Budget& budget)
     : events_(events),
       budget_(budget),
-      block_bytes_(std::clamp<size_t>(budget.limit() / 1024 / 8 * 8, 512, size_t{32} << 10)),
-      last_writers_(size_t{1} << kWriterBits) {}
+      block_bytes_(std::clamp<size_t>(budget.limit() / 1024 / 8 * 8, 512, size_t{32} << 10)) {}
 
 /// Only tests destroy one, after their other threads have ended.
 DescriptorLog::~DescriptorLog() {
@@ -107,10 +104,7 @@ uint64_t DescriptorLog::order_for(const ThreadBlocks& own, uint64_t set, Kind ki
   const uint64_t current = events_.current_order();
   if (!several_threads_) return current;
   if (kind == Kind::copied || kind == Kind::pool_emptied) return events_.next_order();
-  std::atomic<uint16_t>& writer = last_writers_[set * 0x9e3779b97f4a7c15 >> (64 - kWriterBits)];
-  if (writer == own.id) return current;
-  writer = own.id;
-  return events_.next_order();
+  return writers_.take_over(set, own.id, current) ? events_.next_order() : current;
 }
 
 template <class Fill>
@@ -170,7 +164,7 @@ void DescriptorLog::empty_pool(const Source& source, uint64_t pool) {
 }
 
 const DescriptorFact* DescriptorLog::next_of(ThreadBlocks& blocks) {
-  constexpr size_t kMostSpareBlocks = 32;
+  constexpr size_t kSpareBlocksForThread = 32;
   while (true) {
     Block* const next = blocks.first->next.load(std::memory_order_acquire);
     if (blocks.read < blocks.first->published.load(std::memory_order_acquire))
@@ -181,7 +175,8 @@ const DescriptorFact* DescriptorLog::next_of(ThreadBlocks& blocks) {
     used->published = 0;
     used->next = nullptr;
     const std::lock_guard lock(mutex_);
-    if (used->bytes && spare_blocks_.size() < kMostSpareBlocks) spare_blocks_.push_back(std::move(used));
+    const size_t threads = budget_.allows(Need::spare_memory) ? threads_.load()->id : 1;
+    if (used->bytes && spare_blocks_.size() < threads * kSpareBlocksForThread) spare_blocks_.push_back(std::move(used));
   }
 }
 

@@ -8,6 +8,7 @@
 
 #include "layer/events/descriptor_writes.hpp"
 #include "layer/events/event_queue.hpp"
+#include "layer/events/set_writers.hpp"
 
 namespace wr::layer {
 
@@ -80,8 +81,7 @@ class DescriptorLog {
   const size_t block_bytes_;
   std::atomic<ThreadBlocks*> threads_ = nullptr;
   std::atomic<bool> several_threads_ = false;
-  /// The thread that last changed any of the sets whose handles hash to each entry.
-  std::vector<std::atomic<uint16_t>> last_writers_;
+  SetWriters writers_;
 
   std::mutex mutex_;
   std::vector<std::unique_ptr<Block>> spare_blocks_;

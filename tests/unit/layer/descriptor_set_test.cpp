@@ -180,6 +180,25 @@ TEST_CASE_METHOD(LoggedSets, "threads that take turns with sets are seen in the 
   CHECK(wrong == 0);
 }
 
+TEST_CASE("threads that keep to their own sets are hardly ever taken for new writers, and any other thread is") {
+  constexpr uint64_t kSets = 8000;
+  constexpr uint16_t kThreads = 8;
+  std::mt19937_64 random(1);
+  std::vector<uint64_t> sets(kSets);
+  std::ranges::generate(sets, [&] { return random() >> 20 << 4; });
+  SetWriters writers;
+  const auto takeovers = [&](uint64_t shift) {
+    uint64_t count = 0;
+    for (uint64_t at = 0; at < kSets; ++at)
+      count += writers.take_over(sets[at], static_cast<uint16_t>(1 + (at + shift) % kThreads), random()) ? 1 : 0;
+    return count;
+  };
+  CHECK(takeovers(0) == kSets);
+  CHECK(takeovers(0) < kSets / 200);
+  CHECK(takeovers(1) == kSets);
+  CHECK(takeovers(0) == kSets);
+}
+
 TEST_CASE_METHOD(LoggedSets, "writes that the log has no room for are reported once, and never shown as made") {
   tables.set_layout(kLayout, layout_of({{0, kStorage, 1}}));
   log.allocate(source, 10, {kPool, kLayout});
