@@ -9,7 +9,6 @@
 namespace wr::spirv {
 namespace {
 
-constexpr uint32_t kOpDebugWithForwardRefs = 4433;
 /// For following constructs to their merge blocks. Past it, each merge block simply gets a counter.
 constexpr size_t kMaxConstructSteps = size_t{1} << 22;
 

@@ -9,6 +9,9 @@
 
 namespace wr::spirv {
 
+/// Like OpExtInst, it may name a function without calling it.
+inline constexpr uint32_t kOpDebugWithForwardRefs = 4433;
+
 struct Form {
   bool has_type = false;
   bool has_result = false;

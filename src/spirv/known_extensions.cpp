@@ -23,6 +23,7 @@ constexpr std::string_view kKnownExtensions =
     "NV_compute_shader_derivatives NV_cooperative_matrix NV_cooperative_matrix2 NV_cooperative_vector "
     "NV_raw_access_chains NV_shader_atomic_fp16_vector NV_shader_image_footprint NV_shader_sm_builtins "
     "NV_shader_subgroup_partitioned NV_tensor_addressing VALVE_mixed_float_dot_product "
+    "ARM_core_builtins EXT_shader_subgroup_partitioned KHR_ray_cull_mask NV_cooperative_matrix_decode_vector "
     // Those of the graphics stages.
     "AMD_shader_explicit_vertex_parameter EXT_fragment_fully_covered EXT_fragment_invocation_density "
     "EXT_shader_stencil_export KHR_fragment_shader_barycentric KHR_fragment_shading_rate KHR_post_depth_coverage "

@@ -87,7 +87,7 @@ class UseFinder {
       for (const auto& [in, certain] : code_) visit(in, certain);
     }
     for (const auto& [in, certain] : code_) note_addresses(in);
-    use_.loads_addresses |= converts_to_pointer_ && loads_wide_integer_;
+    use_.loads_addresses |= converts_to_pointer_ && (loads_wide_integer_ || (loads_integer_ && joins_halves_));
     for (auto& [place, binding] : bindings_) use_.bindings.push_back(std::move(binding));
     return std::move(use_);
   }
@@ -109,6 +109,14 @@ class UseFinder {
         if (in.op == spv::OpLabel && ++blocks > 1) certain = false;
         if (in.op == spv::OpFunctionCall && seen.insert(in.word(3)).second) open.emplace_back(in.word(3), certain);
         if (in.op == spv::OpExtInst && module_.at(in.word(3)).string_at(2).starts_with("NonSemantic.")) continue;
+        // Cooperative matrix instructions call the functions that they name.
+        if (in.op > spv::OpPtrDiff && in.op != kOpDebugWithForwardRefs) {
+          mark_ids(in, 1, is_id_);
+          for (size_t word = 1; word < in.size(); ++word) {
+            if (is_id_[word] && module_.functions.contains(in.word(word)) && seen.insert(in.word(word)).second)
+              open.emplace_back(in.word(word), false);
+          }
+        }
         code_.emplace_back(in, certain);
         // A variable that is stored to once, and named by nothing but loads, is a copy of that value.
         if (in.op == spv::OpStore && !only_stores_.emplace(in.word(1), in.word(2)).second) only_stores_[in.word(1)] = 0;
@@ -229,12 +237,25 @@ class UseFinder {
   }
 
   static bool is_address(const Instruction& type) {
-    return type.op == spv::OpTypePointer && type.word(2) == spv::StorageClassPhysicalStorageBuffer;
+    constexpr uint32_t kOpTypeUntypedPointer = 4417;
+    return (type.op == spv::OpTypePointer || type.op == kOpTypeUntypedPointer) &&
+           type.word(2) == spv::StorageClassPhysicalStorageBuffer;
+  }
+
+  /// Whether it makes 64 bits of narrower parts that are not simply a push constant.
+  bool joins_halves(const Instruction& in) const {
+    const Instruction result = module_.at(in.word(1));
+    if (!is_address(result) && (result.op != spv::OpTypeInt || result.word(2) != 64)) return false;
+    if (in.op == spv::OpShiftLeftLogical) return module_.at(in.word(4)).word(3) == 32;
+    if (in.op != spv::OpBitcast || module_.type_of(in.word(3)).op != spv::OpTypeVector) return false;
+    const Instruction halves = module_.at(in.word(3));
+    return halves.op != spv::OpLoad || module_.type_of(halves.word(3)).word(2) != spv::StorageClassPushConstant;
   }
 
   void note_addresses(const Instruction& in) {
     converts_to_pointer_ |=
         (in.op == spv::OpConvertUToPtr || in.op == spv::OpBitcast) && is_address(module_.at(in.word(1)));
+    joins_halves_ |= (in.op == spv::OpBitcast || in.op == spv::OpShiftLeftLogical) && joins_halves(in);
     const uint32_t source = in.op == spv::OpLoad ? module_.type_of(in.word(3)).word(2) : 0;
     if (source == spv::StorageClassUniform || source == spv::StorageClassStorageBuffer ||
         source == spv::StorageClassPhysicalStorageBuffer)
@@ -258,6 +279,7 @@ class UseFinder {
     const Instruction type = module_.at(id);
     use_.loads_addresses |= is_address(type);
     const Instruction scalar = type.op == spv::OpTypeVector ? module_.at(type.word(2)) : type;
+    loads_integer_ |= scalar.op == spv::OpTypeInt;
     loads_wide_integer_ |= scalar.op == spv::OpTypeInt && (scalar.word(2) == 64 || type.op == spv::OpTypeVector);
     if (type.op == spv::OpTypeArray) note_loaded_type(type.word(2), depth + 1);
     for (const uint32_t member : type.from(type.op == spv::OpTypeStruct ? 2 : type.size()))
@@ -274,7 +296,9 @@ class UseFinder {
   ResourceUse use_;
   bool grew_ = false;
   bool converts_to_pointer_ = false;
+  bool loads_integer_ = false;
   bool loads_wide_integer_ = false;
+  bool joins_halves_ = false;
 };
 
 }  // namespace

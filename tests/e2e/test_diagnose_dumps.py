@@ -119,12 +119,19 @@ def test_a_computed_index_keeps_every_element_even_one_that_is_freed(capture, ho
 
 @pytest.mark.parametrize("scenario, expected", [
     ("elements shader=element after-bind replace", {(0, 0, 100): "update_after_bind"}),
+    ("elements shader=element after-bind unwritten", {(0, 0, 0): "update_after_bind"}),
     ("other-layout", {(0, 0, 0): 1, (0, 1, 0): "not_used"}),
     ("other-layout partial", {(0, 0, 0): 1, (0, 1, 0): "may_be_unused"}),
     ("mutable-output", {(0, 0, 0): 1}),
 ])
 def test_a_dump_says_what_it_did_not_look_at(capture, scenario, expected):
     assert reach(capture, scenario) == expected
+
+
+def test_an_element_in_another_layout_is_left_alone(capture):
+    # Validation blames the program itself, since it can't tell which element the shader uses.
+    used, other = capture("other-element-layout", "--dump", "reach", validate=False).inspect("dump")["dumps"]
+    assert used["changed"] > 0 and other["unavailable"]["changed"] == "may_be_unused"
 
 
 @pytest.mark.parametrize("how, changed", [("", 4), ("linked", 1)])

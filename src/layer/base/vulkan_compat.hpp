@@ -7,6 +7,10 @@
 #define WR_STRUCTURE_TYPE(name, value) \
   inline constexpr auto VK_STRUCTURE_TYPE_##name = static_cast<VkStructureType>(value)
 
+#ifndef VK_EXT_image_sliced_view_of_3d
+WR_STRUCTURE_TYPE(IMAGE_VIEW_SLICED_CREATE_INFO_EXT, 1000418001);
+#endif
+
 #ifndef VK_EXT_shader_object
 WR_STRUCTURE_TYPE(PHYSICAL_DEVICE_SHADER_OBJECT_FEATURES_EXT, 1000482000);
 WR_STRUCTURE_TYPE(SHADER_CREATE_INFO_EXT, 1000482002);

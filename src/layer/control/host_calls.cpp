@@ -22,6 +22,7 @@ struct ThreadCalls {
   uint64_t frame;
   uint64_t begin_ns;
   uint64_t end_ns;
+  uint64_t longest_pause_ns;
 };
 thread_local ThreadCalls thread_calls;
 
@@ -33,7 +34,8 @@ ThreadCalls& calls_of_thread(const CaptureState& capture) {
   return own;
 }
 
-void post_host_span(CaptureState& capture, const ThreadCalls& own, trace::HostSpan span) {
+/// A span that `ends_now` also takes the time of posting it, which would otherwise pass for the program's own.
+void post_host_span(CaptureState& capture, const ThreadCalls& own, trace::HostSpan span, bool ends_now) {
   if (!capture.budget.allows(Need::details)) {
     ++capture.counters.lost_host_spans;
     return;
@@ -41,7 +43,8 @@ void post_host_span(CaptureState& capture, const ThreadCalls& own, trace::HostSp
   span.thread = own.id;
   span.thread_name = own.name.data();
   span.frames_ended = capture.frames.frame() - span.frame;
-  capture.guarded([&] { capture.events.post(std::move(span)); });
+  capture.guarded(
+      [&] { ends_now ? capture.events.post_until_now(std::move(span)) : capture.events.post(std::move(span)); });
 }
 
 trace::HostSpan take_run(ThreadCalls& own) {
@@ -57,12 +60,23 @@ trace::HostSpan take_run(ThreadCalls& own) {
 void end_run(CaptureState& capture, ThreadCalls& own) {
   if (own.failures == 0) return;
   trace::HostSpan span = take_run(own);
-  if (span.duration_ns > 0) post_host_span(capture, own, std::move(span));
+  if (span.duration_ns > 0) post_host_span(capture, own, std::move(span), false);
+}
+
+/// After a few polls and a far longer pause, the program has done something else. After many, it has begun to sleep.
+bool continues_run(const ThreadCalls& own, HostCall call, uint64_t begin_ns) {
+  constexpr uint64_t kAlwaysShortNs = 1'000'000;
+  constexpr uint64_t kMostGrowth = 4;
+  constexpr uint64_t kPollsOfSpin = 16;
+  return own.failures > 0 && own.call == call && begin_ns >= own.end_ns &&
+         (own.failures == 1 || own.failures >= kPollsOfSpin ||
+          begin_ns - own.end_ns <= std::max(kAlwaysShortNs, kMostGrowth * own.longest_pause_ns));
 }
 
 void extend_run(CaptureState& capture, HostCall call, uint64_t frame, uint64_t begin_ns, uint64_t end_ns) {
   ThreadCalls& own = calls_of_thread(capture);
-  if (own.call != call) end_run(capture, own);
+  if (!continues_run(own, call, begin_ns)) end_run(capture, own);
+  own.longest_pause_ns = own.failures == 0 ? 0 : std::max(own.longest_pause_ns, begin_ns - own.end_ns);
   own.end_ns = end_ns;
   if (own.failures++ > 0) return;
   own.call = call;
@@ -98,7 +112,8 @@ void TimedCall::post_span(Awaits awaits, uint64_t least_ns) const {
                   .layer_before_ns = entered_ns_ - begin_ns_,
                   .layer_after_ns = left_ns_ == 0 ? 0 : end_ns - left_ns_,
                   .awaits = awaits,
-                  .bytes = bytes});
+                  .bytes = bytes},
+                 true);
 }
 
 void TimedCall::post_as_failed() const {
@@ -115,13 +130,13 @@ void note_failed_poll(CaptureState& capture, HostCall call) {
 void note_successful_poll(CaptureState& capture, HostCall call, Awaits awaits, uint64_t returned_ns) {
   ThreadCalls& own = calls_of_thread(capture);
   // After one look, the program may have done anything before the next. Only a loop shows that it was waiting.
-  if (own.call != call || own.failures < 2 || returned_ns < own.end_ns) return end_run(capture, own);
+  if (own.failures < 2 || !continues_run(own, call, returned_ns)) return end_run(capture, own);
   own.end_ns = capture.events.now_ns();
   ++own.failures;
   trace::HostSpan span = take_run(own);
   span.layer_after_ns = own.end_ns - returned_ns;
   span.awaits = awaits;
-  post_host_span(capture, own, std::move(span));
+  post_host_span(capture, own, std::move(span), true);
 }
 
 }  // namespace wr::layer

@@ -20,6 +20,16 @@ void EventQueue::post(event::Event event) {
   push(std::move(event));
 }
 
+void EventQueue::post_until_now(trace::HostSpan span) {
+  if (closed_) return;
+  const std::lock_guard lock(mutex_);
+  push(std::move(span));
+  auto& posted = std::get<trace::HostSpan>(waiting_.entries.back().event);
+  const uint64_t posting_ns = now_ns() - posted.begin_ns - posted.duration_ns;
+  posted.duration_ns += posting_ns;
+  posted.layer_after_ns += posting_ns;
+}
+
 void EventQueue::lose_work(const event::Gap& gap) {
   const std::lock_guard lock(mutex_);
   if (!gap_) gap_ = {gap.frames};

@@ -35,6 +35,8 @@ class EventQueue {
   uint64_t current_order() const { return order_ + 1; }
 
   void post(event::Event event);
+  /// Lengthens the span to the moment at which it has been posted, as the layer's time.
+  void post_until_now(trace::HostSpan span);
   /// These two report what the budget had no room for, so repeats of them take no more memory.
   void lose_work(const event::Gap& gap);
   void lose_descriptors(bool lifetimes);

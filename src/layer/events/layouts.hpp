@@ -47,7 +47,10 @@ struct PipelineLayout {
   uint32_t push_bytes = 0;
   bool independent_sets = false;
   Charge charge;
+  mutable uint32_t open_recording_count = 0;
 
+  /// How many command buffers that are being recorded have bound something through it.
+  std::atomic_ref<uint32_t> open_recordings() const { return std::atomic_ref(open_recording_count); }
   const SetLayout* set(uint32_t index) const { return index < sets.size() ? sets[index].get() : nullptr; }
   bool compatible(const PipelineLayout& other, uint32_t set) const;
 };

@@ -58,6 +58,8 @@ WorkCommand draw_byte_count_at(IndirectArguments& place, uint32_t, uint32_t, con
 
 WorkCommand transfer_at() { return {}; }
 
+void write_at(CommandBufferTracker& tracker) { tracker.device().descriptor_buffers.mark_transfer_targets(); }
+
 void begin_conditions_at(CommandBufferTracker& tracker) { tracker.set_conditional(true); }
 
 using DispatchAt = void (*)(VkCommandBuffer, const AddressInfo*);
@@ -87,6 +89,12 @@ Hooks address_command_hooks() {
       WR_HOOK_AS(work, CmdUpdateMemoryKHR, UpdateAt, transfer_at),
       WR_HOOK_AS(work, CmdFillMemoryKHR, FillAt, transfer_at),
       WR_HOOK_AS(work, CmdCopyQueryPoolResultsToMemoryKHR, CopyResultsTo, transfer_at),
+      WR_HOOK_AS(before, CmdCopyMemoryKHR, WithInfo, write_at),
+      WR_HOOK_AS(before, CmdCopyMemoryIndirectKHR, WithInfo, write_at),
+      WR_HOOK_AS(before, CmdCopyImageToMemoryKHR, WithInfo, write_at),
+      WR_HOOK_AS(before, CmdUpdateMemoryKHR, UpdateAt, write_at),
+      WR_HOOK_AS(before, CmdFillMemoryKHR, FillAt, write_at),
+      WR_HOOK(before, CmdCopyMemoryIndirectNV, write_at),
       WR_HOOK_AS(before, CmdBeginConditionalRendering2EXT, WithInfo, begin_conditions_at),
   };
 }

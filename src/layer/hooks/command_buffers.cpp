@@ -1,5 +1,7 @@
 // Command pools and buffers, and the commands that shape what runs in them: passes, barriers and secondaries.
 
+#include <bit>
+
 #include "layer/hooks/hook.hpp"
 
 namespace wr::layer {
@@ -87,7 +89,21 @@ struct EndCommands {
   }
 };
 
-void barrier(CommandBufferTracker& tracker, VkPipelineStageFlags waits_for) { tracker.barrier(waits_for); }
+template <class Barrier>
+void note_layouts(DeviceState& device, std::span<const Barrier> barriers) {
+  if (barriers.empty() || !device.capture.settings.copies_resources()) return;
+  for (const Barrier& one : barriers) {
+    if (one.newLayout != one.oldLayout)
+      device.readable.set_layout(device.objects.resources.of(one.image), one.subresourceRange, one.newLayout);
+  }
+}
+
+void barrier(CommandBufferTracker& tracker, VkPipelineStageFlags waits_for, VkPipelineStageFlags, VkDependencyFlags,
+             uint32_t, const VkMemoryBarrier*, uint32_t, const VkBufferMemoryBarrier*, uint32_t image_count,
+             const VkImageMemoryBarrier* images) {
+  tracker.barrier(waits_for);
+  note_layouts(tracker.device(), array_of(images, image_count));
+}
 
 void barrier2(CommandBufferTracker& tracker, const VkDependencyInfo* info) {
   VkPipelineStageFlags2 waits_for = 0;
@@ -97,6 +113,7 @@ void barrier2(CommandBufferTracker& tracker, const VkDependencyInfo* info) {
   for (const auto& one : array_of(info->pImageMemoryBarriers, info->imageMemoryBarrierCount))
     waits_for |= one.srcStageMask;
   tracker.barrier(waits_for);
+  note_layouts(tracker.device(), array_of(info->pImageMemoryBarriers, info->imageMemoryBarrierCount));
 }
 
 /// An event waits only for what came before it was set, so it ends no batch.
@@ -167,13 +184,18 @@ void conditional(CommandBufferTracker& tracker) {
 }
 
 void create_query_pool(Device& device, const VkQueryPoolCreateInfo* info, Allocator, VkQueryPool* pool) {
-  if (info->queryType == VK_QUERY_TYPE_PIPELINE_STATISTICS)
-    device.objects.statistics_pools.exchange(handle_bits(*pool), 1);
+  const bool has_statistics = info->queryType == VK_QUERY_TYPE_PIPELINE_STATISTICS;
+  if (has_statistics) device.objects.statistics_pools.exchange(handle_bits(*pool), 1);
+  const int values = has_statistics ? std::popcount(info->pipelineStatistics)
+                     : info->queryType == VK_QUERY_TYPE_TRANSFORM_FEEDBACK_STREAM_EXT ? 2
+                                                                                      : 1;
+  if (values > 1) device.objects.values_per_query.exchange(handle_bits(*pool), values);
 }
 
 void destroy_query_pool(Device& device, VkQueryPool pool) {
   device.completion.forget_signals(handle_bits(pool));
   device.objects.statistics_pools.exchange(handle_bits(pool), 0);
+  device.objects.values_per_query.exchange(handle_bits(pool), 0);
 }
 
 template <bool Active>

@@ -78,12 +78,8 @@ struct GetAddress {
 };
 
 void add_addressable(Device& device, const VkBufferCreateInfo* info, Allocator, VkBuffer* handle) {
-  constexpr uint64_t kHoldsDescriptors =
-      VK_BUFFER_USAGE_SAMPLER_DESCRIPTOR_BUFFER_BIT_EXT | VK_BUFFER_USAGE_RESOURCE_DESCRIPTOR_BUFFER_BIT_EXT;
-  DescriptorBuffers* tables = tables_of(device);
-  if (tables == nullptr || (usage_flags_of(*info) & VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT) == 0) return;
-  tables->add_buffer(*handle, device.objects.resources.of(*handle), info->size,
-                     (usage_flags_of(*info) & kHoldsDescriptors) != 0);
+  if (DescriptorBuffers* tables = tables_of(device))
+    tables->add_buffer(*handle, device.objects.resources.of(*handle), info->size, usage_flags_of(*info));
 }
 
 void remove_addressable(Device& device, VkBuffer handle) {
@@ -127,6 +123,56 @@ void write_to(CommandBufferTracker& tracker, VkBuffer target) {
 }
 void copy_to(CommandBufferTracker& tracker, VkBuffer, VkBuffer target) { write_to(tracker, target); }
 void copy_to2(CommandBufferTracker& tracker, const VkCopyBufferInfo2* info) { write_to(tracker, info->dstBuffer); }
+void copy_image_to(CommandBufferTracker& tracker, VkImage, VkImageLayout, VkBuffer target) {
+  write_to(tracker, target);
+}
+void copy_image_to2(CommandBufferTracker& tracker, const VkCopyImageToBufferInfo2* info) {
+  write_to(tracker, info->dstBuffer);
+}
+
+/// The layer does not see the signals of a semaphore that is shared outside Vulkan.
+void add_timeline(Device& device, const VkSemaphoreCreateInfo* info, Allocator, VkSemaphore* handle) {
+  const auto* type =
+      find_in_chain<VkSemaphoreTypeCreateInfo>(info->pNext, VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO);
+  if (tables_of(device) != nullptr && type != nullptr && type->semaphoreType == VK_SEMAPHORE_TYPE_TIMELINE &&
+      find_in_chain<void>(info->pNext, VK_STRUCTURE_TYPE_EXPORT_SEMAPHORE_CREATE_INFO) == nullptr)
+    device.descriptor_buffers.waits.add(*handle, type->initialValue);
+}
+
+void remove_timeline(Device& device, VkSemaphore handle) { device.descriptor_buffers.waits.remove(handle); }
+void import_timeline(Device& device, const VkImportSemaphoreFdInfoKHR* info) {
+  remove_timeline(device, info->semaphore);
+}
+
+void signal_timeline(Device& device, const VkSemaphoreSignalInfo* info) {
+  if (DescriptorBuffers* tables = tables_of(device)) tables->waits.signal(info->semaphore, info->value);
+}
+
+template <class Info>
+void note_timelines(TimelineWaits& waits, const Info& info) {
+  const auto* values =
+      find_in_chain<VkTimelineSemaphoreSubmitInfo>(info.pNext, VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO);
+  if (values == nullptr) return;
+  for (uint32_t i = 0; i < std::min(info.waitSemaphoreCount, values->waitSemaphoreValueCount); ++i)
+    waits.wait(info.pWaitSemaphores[i], values->pWaitSemaphoreValues[i]);
+  for (uint32_t i = 0; i < std::min(info.signalSemaphoreCount, values->signalSemaphoreValueCount); ++i)
+    waits.signal(info.pSignalSemaphores[i], values->pSignalSemaphoreValues[i]);
+}
+
+void note_timelines(TimelineWaits& waits, const VkSubmitInfo2& info) {
+  for (const auto& one : array_of(info.pWaitSemaphoreInfos, info.waitSemaphoreInfoCount))
+    waits.wait(one.semaphore, one.value);
+  for (const auto& one : array_of(info.pSignalSemaphoreInfos, info.signalSemaphoreInfoCount))
+    waits.signal(one.semaphore, one.value);
+}
+
+/// It comes before the hook that reads the submission's descriptor buffers.
+template <class Info>
+void submit_timelines(Device& device, uint32_t count, const Info* infos) {
+  if (DescriptorBuffers* tables = tables_of(device)) {
+    for (const Info& info : array_of(infos, count)) note_timelines(tables->waits, info);
+  }
+}
 
 }  // namespace
 
@@ -164,6 +210,15 @@ Hooks descriptor_buffer_hooks() {
       WR_HOOK_BOTH(before, CmdCopyBuffer2, KHR, copy_to2),
       WR_HOOK(before, CmdUpdateBuffer, write_to),
       WR_HOOK(before, CmdFillBuffer, write_to),
+      WR_HOOK(before, CmdCopyImageToBuffer, copy_image_to),
+      WR_HOOK_BOTH(before, CmdCopyImageToBuffer2, KHR, copy_image_to2),
+      WR_HOOK(after, CreateSemaphore, add_timeline),
+      WR_HOOK(before, DestroySemaphore, remove_timeline),
+      WR_HOOK(after, ImportSemaphoreFdKHR, import_timeline),
+      WR_HOOK_BOTH(before, SignalSemaphore, KHR, signal_timeline),
+      WR_HOOK(before, QueueSubmit, submit_timelines<VkSubmitInfo>),
+      WR_HOOK_BOTH(before, QueueSubmit2, KHR, submit_timelines<VkSubmitInfo2>),
+      WR_HOOK(before, QueueBindSparse, submit_timelines<VkBindSparseInfo>),
   };
 }
 

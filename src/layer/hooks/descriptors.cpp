@@ -27,8 +27,7 @@ void destroy_set_layout(Device& device, VkDescriptorSetLayout handle) {
       event::SetLayoutChanged{device.handle(VK_OBJECT_TYPE_DESCRIPTOR_SET_LAYOUT, handle_bits(handle))});
 }
 
-void create_pipeline_layout(Device& device, const VkPipelineLayoutCreateInfo* info, Allocator,
-                            VkPipelineLayout* handle) {
+void add_pipeline_layout(Device& device, const VkPipelineLayoutCreateInfo* info, const VkPipelineLayout* handle) {
   const bool independent = (info->flags & VK_PIPELINE_LAYOUT_CREATE_INDEPENDENT_SETS_BIT_EXT) != 0;
   keep_layout(device, device.objects.pipeline_layouts, *handle,
               device.layout_of(array_of(info->pSetLayouts, info->setLayoutCount),
@@ -36,10 +35,30 @@ void create_pipeline_layout(Device& device, const VkPipelineLayoutCreateInfo* in
   device.tell_created(*handle, *info);
 }
 
-void destroy_pipeline_layout(Device& device, VkPipelineLayout handle) {
-  device.objects.pipeline_layouts.take(handle);
-  device.tell_destroyed(VK_OBJECT_TYPE_PIPELINE_LAYOUT, handle);
-}
+/// The layout may be kept for longer than the program's allocator lives, so it does not use that.
+struct CreatePipelineLayout {
+  template <class Next>
+  VkResult operator()(Device& device, Next next, const VkPipelineLayoutCreateInfo* info, Allocator,
+                      VkPipelineLayout* handle) const {
+    const VkResult result = next(info, nullptr, handle);
+    if (result == VK_SUCCESS) guarded(device, [&] { add_pipeline_layout(device, info, handle); });
+    return result;
+  }
+};
+
+struct DestroyPipelineLayout {
+  template <class Next>
+  void operator()(Device& device, Next next, VkPipelineLayout handle, Allocator) const {
+    bool is_kept = false;
+    guarded(device, [&] {
+      const auto layout = device.objects.pipeline_layouts.take(handle);
+      device.tell_destroyed(VK_OBJECT_TYPE_PIPELINE_LAYOUT, handle);
+      is_kept = layout && *layout && (*layout)->open_recordings() > 0;
+      if (is_kept) device.kept_layouts.keep(device.driver, handle, *layout);
+    });
+    if (!is_kept) next(handle, nullptr);
+  }
+};
 
 /// Null once the last recorded frame has ended, since nothing will look at a set again.
 DescriptorLog* log_of(Device& device) {
@@ -110,8 +129,8 @@ Hooks descriptor_hooks() {
   Hooks hooks{
       WR_HOOK(after, CreateDescriptorSetLayout, create_set_layout),
       WR_HOOK(before, DestroyDescriptorSetLayout, destroy_set_layout),
-      WR_HOOK(after, CreatePipelineLayout, create_pipeline_layout),
-      WR_HOOK(before, DestroyPipelineLayout, destroy_pipeline_layout),
+      WR_HOOK(around, CreatePipelineLayout, CreatePipelineLayout{}),
+      WR_HOOK(around, DestroyPipelineLayout, DestroyPipelineLayout{}),
       WR_HOOK(before, ResetDescriptorPool, empty_pool),
       WR_HOOK(before, DestroyDescriptorPool, empty_pool),
       WR_HOOK(after, AllocateDescriptorSets, allocate_sets),

@@ -12,6 +12,7 @@ Device::Device(Profiler& owner, Driver beneath, trace::Device record, Instrument
 }
 
 void Device::destroy() {
+  kept_layouts.destroy(driver);
   bool idle = true;
   for (Queue* queue : queues.all()) idle &= queue->drain();
   // A program that destroys a busy device may get away with it, so the layer's objects are then left to the driver.

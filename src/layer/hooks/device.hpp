@@ -11,6 +11,7 @@
 #include "layer/hooks/profiler.hpp"
 #include "layer/hooks/shader_origins.hpp"
 #include "layer/record/command_buffer_tracker.hpp"
+#include "layer/record/kept_layouts.hpp"
 
 namespace wr::layer {
 
@@ -47,6 +48,7 @@ struct Device : DeviceState {
   /// Each registers the pipelines of a deferred creation, once that has ended.
   ObjectMap<VkDeferredOperationKHR, std::function<void()>> deferred;
   std::atomic<bool> lost = false;
+  KeptLayouts kept_layouts;
   HeapBudgets heap_budgets;
   ShaderOrigins origins{capture.budget};
 

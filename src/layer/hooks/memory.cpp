@@ -48,7 +48,7 @@ struct AllocateMemory {
     if (device.capture.settings.copies_resources()) guarded(device, [&] { device.readable.release(device.driver); });
     TimedCall call(device.capture, HostCall::allocate);
     call.bytes = info->allocationSize;
-    const VkResult result = next(info, allocator, handle);
+    const VkResult result = next(info, device.allocator_for_copied(allocator), handle);
     call.leave_driver();
     guarded(device, [&] {
       note_allocation(device, *info, result == VK_SUCCESS ? *handle : VK_NULL_HANDLE, false);
@@ -67,11 +67,11 @@ struct FreeMemory {
     bool is_held_by_copy = false;
     guarded(device, [&] {
       note_free(device, handle);
-      is_held_by_copy = device.capture.settings.copies_resources() && device.readable.free_later(handle, allocator);
+      is_held_by_copy = device.capture.settings.copies_resources() && device.readable.free_later(handle);
       if (is_held_by_copy && device.driver.descriptor_buffers) device.descriptor_buffers.remove_memory(handle);
     });
     call.enter_driver();
-    if (!is_held_by_copy) next(handle, allocator);
+    if (!is_held_by_copy) next(handle, device.allocator_for_copied(allocator));
     call.post();
   }
 };

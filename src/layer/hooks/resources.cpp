@@ -76,6 +76,7 @@ struct Create {
   template <class Next, class Info, class Handle>
   VkResult operator()(Device& device, Next next, const Info* info, Allocator allocator, Handle* handle) const {
     const Readable<Info> readable(device, *info);
+    if constexpr (std::is_same_v<Handle, VkBuffer>) allocator = device.allocator_for_copied(allocator);
     const VkResult result = next(&readable.info, allocator, handle);
     if (result == VK_SUCCESS) guarded(device, [&] { add(device, *info, readable.info, *handle); });
     return result;
@@ -160,10 +161,10 @@ struct DestroyBuffer {
     guarded(device, [&] {
       destroy<VK_OBJECT_TYPE_BUFFER>(device, handle);
       if (!device.profiler.settings.copies_resources()) return;
-      later = device.readable.destroy_later(handle, allocator);
+      later = device.readable.destroy_later(handle);
       device.readable.release(device.driver);
     });
-    if (!later) next(handle, allocator);
+    if (!later) next(handle, device.allocator_for_copied(allocator));
   }
 };
 

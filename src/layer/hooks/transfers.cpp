@@ -96,6 +96,13 @@ void fill(Tracker& tracker, VkBuffer buffer, VkDeviceSize offset, VkDeviceSize s
   tracker.log().add(op::TransferToEnd{handle_bits(buffer), offset});
 }
 
+void copy_queries(Tracker& tracker, VkQueryPool pool, uint32_t, uint32_t count, VkBuffer, VkDeviceSize, VkDeviceSize,
+                  VkQueryResultFlags flags) {
+  const uint64_t values = std::max<uint64_t>(tracker.device().objects.values_per_query.find(handle_bits(pool)), 1) +
+                          ((flags & VK_QUERY_RESULT_WITH_AVAILABILITY_BIT) != 0 ? 1 : 0);
+  log_bytes(tracker, count * values * ((flags & VK_QUERY_RESULT_64_BIT) != 0 ? sizeof(uint64_t) : sizeof(uint32_t)));
+}
+
 template <class Value>
 void clear_image(Tracker& tracker, VkImage image, VkImageLayout, const Value*, uint32_t count,
                  const VkImageSubresourceRange* ranges) {
@@ -123,6 +130,7 @@ Hooks transfer_hooks() {
       WR_HOOK_BOTH(before, CmdResolveImage2, KHR, resolve2),
       WR_HOOK(before, CmdFillBuffer, fill),
       WR_HOOK(before, CmdUpdateBuffer, update),
+      WR_HOOK(before, CmdCopyQueryPoolResults, copy_queries),
       WR_HOOK(before, CmdClearColorImage, clear_image<VkClearColorValue>),
       WR_HOOK(before, CmdClearDepthStencilImage, clear_image<VkClearDepthStencilValue>),
   };

@@ -20,6 +20,9 @@ class CountsInstrument : public Instrument {
   void request(DeviceRequest& device) override {
     no_vertices_ = device.enable(&VkPhysicalDeviceFeatures::vertexPipelineStoresAndAtomics);
     no_fragments_ = device.enable(&VkPhysicalDeviceFeatures::fragmentStoresAndAtomics);
+    allow_device_scope<VkPhysicalDeviceVulkan12Features>(device, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES);
+    allow_device_scope<VkPhysicalDeviceVulkanMemoryModelFeatures>(
+        device, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_MEMORY_MODEL_FEATURES);
     has_task_stage_ =
         device.enables(VK_EXT_MESH_SHADER_EXTENSION_NAME) || device.enables(VK_NV_MESH_SHADER_EXTENSION_NAME);
   }
@@ -61,7 +64,17 @@ class CountsInstrument : public Instrument {
     if (records_) shaders_->add(handle, info);
   }
 
+  /// The counters' atomics have the device's scope, which needs a feature once the program enables the memory model.
+  template <class Features>
+  void allow_device_scope(DeviceRequest& device, VkStructureType type) {
+    const auto* given = find_in_chain<Features>(device.info.pNext, type);
+    if (given != nullptr && given->vulkanMemoryModel != VK_FALSE && given->vulkanMemoryModelDeviceScope == VK_FALSE)
+      no_atomics_ =
+          device.enable(VK_KHR_VULKAN_MEMORY_MODEL_EXTENSION_NAME, type, &Features::vulkanMemoryModelDeviceScope);
+  }
+
   Unavailable why_uncounted(uint32_t stage) const {
+    if (no_atomics_ != Unavailable::none) return no_atomics_;
     switch (stage) {
       case VK_SHADER_STAGE_COMPUTE_BIT:
       case VK_SHADER_STAGE_TASK_BIT_EXT:
@@ -105,6 +118,7 @@ class CountsInstrument : public Instrument {
     return std::move(counting->words);
   }
 
+  Unavailable no_atomics_ = Unavailable::none;
   Unavailable no_vertices_ = Unavailable::unsupported;
   Unavailable no_fragments_ = Unavailable::unsupported;
   bool has_task_stage_ = false;

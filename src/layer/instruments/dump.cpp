@@ -115,7 +115,8 @@ class Copies : public Measurement {
       if (work == ResultView::kUnlisted || won == 0) continue;
       const Unavailable missing = (dispatch->stale & won) != 0 ? Unavailable::update_after_bind : results.missing;
       const uint64_t first = std::min<uint64_t>(words_before(dispatch.get(), results.tag), results.words.size());
-      CopyResults copied(dispatch->plan, work, missing, results.words.subspan(first), writer);
+      CopyResults copied(dispatch->plan, work, missing, results.words.subspan(first),
+                         dispatch->late_buffers[std::countr_zero(won)], writer);
       copied.write_dumps();
       for_each_pattern(won & ~dump_patterns(), [&](size_t pattern) {
         trace::Extract facts = *device_facts_;
@@ -140,6 +141,7 @@ class Copies : public Measurement {
     std::atomic<uint64_t> just_won = 0;
     std::atomic<uint64_t> stale = 0;
     std::array<uint64_t, CopyClaims::kPatterns> ordinals{};
+    std::array<std::vector<trace::ExtractAddress>, CopyClaims::kPatterns> late_buffers;
   };
   struct Match {
     uint64_t patterns;
@@ -186,6 +188,7 @@ class Copies : public Measurement {
         return;
       if ((claims_.taken.fetch_or(bit) & bit) != 0) return;
       dispatch->ordinals[pattern] = ordinal;
+      dispatch->late_buffers[pattern] = find_late_buffers(dispatch->plan.inputs, tools_.sets.device.readable);
       if (tools_.sets.have_changed(dispatch->plan.inputs.watched, dispatch->log)) dispatch->stale |= bit;
       dispatch->won |= bit;
       dispatch->just_won |= bit;

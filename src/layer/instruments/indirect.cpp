@@ -38,10 +38,13 @@ class IndirectCopies : public Measurement {
     ArgumentCopy& copy =
         *copies_.emplace_back(new ArgumentCopy{work.index, context.obstacle(work.selected), *work.command.indirect});
     if (copy.missing == Unavailable::none) copy.missing = prepare(context, copy);
-    copy_waiting(context);
+    copy_waiting(context, VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT);
   }
 
-  void after_work(CommandContext& context, const WorkItem&) override { copy_waiting(context); }
+  /// What guards the arguments from their next write may be the pass's own dependency, which comes before this copy.
+  void after_work(CommandContext& context, const WorkItem&) override {
+    copy_waiting(context, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT);
+  }
 
   void on_barrier(CommandContext& context, VkPipelineStageFlags2) override {
     if (context.inside_pass) has_barrier_in_pass_ = follows_barrier_ = true;
@@ -134,7 +137,7 @@ class IndirectCopies : public Measurement {
     return Unavailable::none;
   }
 
-  void copy_waiting(CommandContext& context) {
+  void copy_waiting(CommandContext& context, VkPipelineStageFlags later_stages) {
     // Nothing may be copied inside a pass.
     if (waiting_.empty() || context.inside_pass || !context.can_record()) return;
     const OwnCalls own;
@@ -151,7 +154,7 @@ class IndirectCopies : public Measurement {
         driver.CmdCopyBuffer(context.commands, source.count_buffer, scratch.buffer, 1, &count);
       if (launches.size > 0) driver.CmdCopyBuffer(context.commands, source.buffer, scratch.buffer, 1, &launches);
     }
-    driver.memory_barrier(context.commands, VK_PIPELINE_STAGE_TRANSFER_BIT, 0, VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT, 0);
+    driver.memory_barrier(context.commands, VK_PIPELINE_STAGE_TRANSFER_BIT, 0, later_stages, 0);
     context.recording->barriers_added += 2;
     context.interrupt();
   }

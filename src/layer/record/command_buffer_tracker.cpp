@@ -96,8 +96,13 @@ void CommandBufferTracker::inherit(const VkCommandBufferInheritanceInfo& info, b
   pass_scope_ = GeneratedScope{};
 }
 
+void CommandBufferTracker::close() {
+  if (!std::exchange(is_open_, false)) return;
+  for (const auto& layout : recording_->layouts) --layout->open_recordings();
+}
+
 void CommandBufferTracker::end() {
-  is_open_ = false;
+  close();
   for (size_t at = 0; is_labelled_ && at < path_.entries().size(); ++at)
     recording_->open_labels.emplace_back(path_.name(at));
   last_log_bytes_ = log().size();
@@ -108,6 +113,7 @@ void CommandBufferTracker::end() {
 void CommandBufferTracker::reset() {
   constexpr size_t kLargestSpareLog = size_t{64} << 10;
   if (!recording_) return;
+  close();
   gpu_use_.reset();
   if (!recording_->layouts.empty()) layouts_ = {};
   // Making the copy orders this thread after the last use by any other.
@@ -118,7 +124,7 @@ void CommandBufferTracker::reset() {
   }
   recording_.reset();
   static_cast<CommandPosition&>(context_) = {};
-  is_open_ = acted_ = is_labelled_ = pass_suspends_ = false;
+  acted_ = is_labelled_ = pass_suspends_ = false;
   path_.clear();
   generated_counts_ = {};
   run_ = {};
@@ -138,7 +144,8 @@ const PipelineLayout* CommandBufferTracker::keep_layout(VkPipelineLayout handle)
   auto& all = recording_->layouts;
   constexpr size_t kMostSearched = 64;
   if (all.size() > kMostSearched) recording_->charge.add(2 * sizeof layout);
-  if (all.size() > kMostSearched || std::ranges::find(all, layout) == all.end()) all.push_back(std::move(layout));
+  if (all.size() > kMostSearched || std::ranges::find(all, layout) == all.end())
+    ++all.emplace_back(std::move(layout))->open_recordings();
   layouts_[HandleHash{}(handle_bits(handle)) % layouts_.size()] = {handle, kept};
   return kept;
 }

@@ -11,6 +11,7 @@ namespace wr::layer {
 class CommandBufferTracker {
  public:
   CommandBufferTracker(DeviceState& device, VkCommandBuffer handle, uint32_t family, bool is_protected, bool secondary);
+  ~CommandBufferTracker() { close(); }
 
   /// The one that this thread is recording work into, while validation is on.
   static CommandBufferTracker* at_work();
@@ -94,6 +95,7 @@ class CommandBufferTracker {
     const PipelineLayout* layout = nullptr;
   };
 
+  void close();
   Unavailable why_no_stamps() const;
   void inherit(const VkCommandBufferInheritanceInfo& info, bool continues_pass);
   const PipelineLayout* keep_layout(VkPipelineLayout handle);
@@ -118,7 +120,7 @@ class CommandBufferTracker {
   CommandContext context_;
   op::Work work_{};
   WorkItem item_;
-  /// A layout can't be destroyed while a command buffer that uses it is being recorded, so its handle stays good.
+  /// KeptLayouts keeps these handles good while the command buffer is open.
   std::array<KnownLayout, 16> layouts_;
 
   const Matcher& matcher_;

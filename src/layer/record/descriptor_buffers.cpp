@@ -45,8 +45,16 @@ void DescriptorBuffers::add_descriptor(std::string_view bytes, const Descriptor&
   remember(key, descriptor);
   const bool can_write = descriptor.type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER ||
                          descriptor.type == VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER;
-  if (Buffer* buffer = can_write ? buffer_at(descriptor.offset, descriptor.range) : nullptr)
-    buffer->is_written_by_device = true;
+  if (Buffer* buffer = can_write ? buffer_at(descriptor.offset, descriptor.range) : nullptr) mark_written(*buffer);
+}
+
+void DescriptorBuffers::mark_written(Buffer& buffer) {
+  buffer.is_written_by_device = true;
+  for (auto [at, end] = descriptor_holders_.equal_range(buffer.memory); at != end; ++at) {
+    Buffer& holder = *at->second;
+    holder.is_written_by_device |= holder.memory_offset < buffer.memory_offset + buffer.size &&
+                                   buffer.memory_offset < holder.memory_offset + holder.size;
+  }
 }
 
 void DescriptorBuffers::add_structure(uint64_t address, ObjectId structure) {
@@ -60,10 +68,13 @@ ObjectId DescriptorBuffers::structure_at(uint64_t address) {
   return found != nullptr ? found->resource : kUntracked;
 }
 
-void DescriptorBuffers::add_buffer(VkBuffer handle, ObjectId id, uint64_t size, bool holds_descriptors) {
+void DescriptorBuffers::add_buffer(VkBuffer handle, ObjectId id, uint64_t size, uint64_t usage) {
+  constexpr uint64_t kHoldsDescriptors =
+      VK_BUFFER_USAGE_SAMPLER_DESCRIPTOR_BUFFER_BIT_EXT | VK_BUFFER_USAGE_RESOURCE_DESCRIPTOR_BUFFER_BIT_EXT;
+  if ((usage & (VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT)) == 0) return;
   const std::lock_guard lock(mutex_);
   if (!budget_.allows(Need::objects)) return;
-  buffers_[handle] = {id, size, holds_descriptors};
+  buffers_[handle] = {id, size, (usage & kHoldsDescriptors) != 0, (usage & VK_BUFFER_USAGE_TRANSFER_DST_BIT) != 0};
   update_charge();
 }
 
@@ -73,6 +84,7 @@ void DescriptorBuffers::bind_buffer(VkBuffer handle, VkDeviceMemory memory, uint
   if (found == buffers_.end()) return;
   found->second.memory = memory;
   found->second.memory_offset = offset;
+  if (found->second.holds_descriptors) descriptor_holders_.emplace(memory, &found->second);
 }
 
 void DescriptorBuffers::set_address(VkBuffer handle, uint64_t address) {
@@ -84,7 +96,7 @@ void DescriptorBuffers::set_address(VkBuffer handle, uint64_t address) {
 
 void DescriptorBuffers::mark_written_by_device(VkBuffer handle) {
   const std::lock_guard lock(mutex_);
-  if (const auto found = buffers_.find(handle); found != buffers_.end()) found->second.is_written_by_device = true;
+  if (const auto found = buffers_.find(handle); found != buffers_.end()) mark_written(found->second);
 }
 
 void DescriptorBuffers::remove_buffer(VkBuffer handle) {
@@ -93,6 +105,8 @@ void DescriptorBuffers::remove_buffer(VkBuffer handle) {
   if (found == buffers_.end()) return;
   for (auto [at, end] = addresses_.equal_range(found->second.address); at != end;)
     at = at->second == &found->second ? addresses_.erase(at) : std::next(at);
+  for (auto [at, end] = descriptor_holders_.equal_range(found->second.memory); at != end;)
+    at = at->second == &found->second ? descriptor_holders_.erase(at) : std::next(at);
   buffers_.erase(found);
   update_charge();
 }
@@ -171,8 +185,9 @@ Measured<DescriptorSet> DescriptorBuffers::read_set(uint64_t address, const std:
   const Buffer* buffer = buffer_at(address, 1);
   if (buffer == nullptr || layout->buffer_offsets.empty()) return Unavailable::untracked;
   const auto memory = memories_.find(buffer->memory);
-  if (!buffer->holds_descriptors || buffer->is_written_by_device || memory == memories_.end())
-    return Unavailable::descriptor_buffer;
+  const bool may_change =
+      buffer->is_written_by_device || (buffer->is_transfer_target && has_transfers_by_address_) || waits.any_open();
+  if (!buffer->holds_descriptors || may_change || memory == memories_.end()) return Unavailable::descriptor_buffer;
   const uint64_t start = buffer->memory_offset + (address - buffer->address) - memory->second.mapped_offset;
   if (start >= memory->second.mapped.size()) return Unavailable::descriptor_buffer;
 

@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "layer/record/descriptor_buffer_sets.hpp"
+#include "layer/record/timeline_waits.hpp"
 
 namespace wr::layer {
 
@@ -21,11 +22,13 @@ class DescriptorBuffers {
   void add_structure(uint64_t address, ObjectId structure);
   ObjectId structure_at(uint64_t address);
 
-  void add_buffer(VkBuffer handle, ObjectId id, uint64_t size, bool holds_descriptors);
+  void add_buffer(VkBuffer handle, ObjectId id, uint64_t size, uint64_t usage);
   void bind_buffer(VkBuffer handle, VkDeviceMemory memory, uint64_t offset);
   void set_address(VkBuffer handle, uint64_t address);
-  /// From now on the host's view of the buffer may not be what the GPU reads.
+  /// From now on the host's view of the buffer, and of those that share its memory, may not be what the GPU reads.
   void mark_written_by_device(VkBuffer handle);
+  /// For a transfer whose target is an address.
+  void mark_transfer_targets() { has_transfers_by_address_ = true; }
   void remove_buffer(VkBuffer handle);
 
   void add_memory(VkDeviceMemory handle, uint64_t size, bool is_cached);
@@ -36,11 +39,14 @@ class DescriptorBuffers {
   /// Adds the sets that this log binds, for as long as the submission's allowance lasts.
   void read_sets(const CommandLog& log, std::shared_ptr<DescriptorBufferSets>& all);
 
+  TimelineWaits waits;
+
  private:
   struct Buffer {
     ObjectId id = 0;
     uint64_t size = 0;
     bool holds_descriptors = false;
+    bool is_transfer_target = false;
     bool is_written_by_device = false;
     uint64_t address = 0;
     VkDeviceMemory memory = VK_NULL_HANDLE;
@@ -55,6 +61,7 @@ class DescriptorBuffers {
 
   void remember(uint64_t key, const Descriptor& descriptor);
   const Descriptor* recall(uint64_t key);
+  void mark_written(Buffer& buffer);
   Buffer* buffer_at(uint64_t address, uint64_t bytes);
   size_t stride_of(const SetLayout& layout, size_t index) const;
   Descriptor identify(uint32_t type, std::string_view bytes);
@@ -66,6 +73,8 @@ class DescriptorBuffers {
   std::mutex mutex_;
   std::unordered_map<VkBuffer, Buffer> buffers_;
   std::multimap<uint64_t, Buffer*> addresses_;
+  std::unordered_multimap<VkDeviceMemory, Buffer*> descriptor_holders_;
+  std::atomic<bool> has_transfers_by_address_ = false;
   std::unordered_map<VkDeviceMemory, Memory> memories_;
   std::map<uint32_t, size_t> sizes_;  ///< By type of descriptor.
   /// Descriptors are never destroyed, so those that were neither made nor found for a whole generation are forgotten.

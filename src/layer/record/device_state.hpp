@@ -25,6 +25,11 @@ struct DeviceState {
     return driver.families[family].slow_query_waits && !capture.settings.validates();
   }
 
+  /// A copy may keep a buffer or its memory for longer than the program's allocator lives, so neither uses that.
+  const VkAllocationCallbacks* allocator_for_copied(const VkAllocationCallbacks* given) const {
+    return capture.settings.copies_resources() ? nullptr : given;
+  }
+
   template <class Handle, class Info>
   void tell_created(Handle handle, const Info& info) const {
     for (const auto& instrument : instruments) instrument->on_created(handle, info);

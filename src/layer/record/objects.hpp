@@ -31,6 +31,7 @@ struct Objects {
   ObjectMap<VkRenderPass, RenderPass> render_passes;
   ObjectMap<VkFramebuffer, Framebuffer> framebuffers;
   HandleMap statistics_pools;
+  HandleMap values_per_query;  ///< Of the pools that have more than one.
 
   std::shared_ptr<const SetLayout> layout(VkDescriptorSetLayout handle) const {
     const auto* found = set_layouts.find(handle);

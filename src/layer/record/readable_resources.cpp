@@ -46,6 +46,28 @@ void ReadableResources::bind(ObjectId buffer, VkDeviceMemory memory, uint64_t of
   found->second.memory_offset = offset;
 }
 
+void ReadableResources::set_layout(ObjectId image, const VkImageSubresourceRange& range, VkImageLayout layout) {
+  const std::lock_guard lock(mutex_);
+  const auto found = entries_.find(image);
+  if (found == entries_.end()) return;
+  const auto& shape = std::get<trace::Image>(found->second.resource.what);
+  const bool is_whole = range.baseMipLevel == 0 && range.levelCount >= shape.mip_levels && range.baseArrayLayer == 0 &&
+                        range.layerCount >= shape.array_layers;
+  found->second.layout = is_whole ? std::optional(layout) : std::nullopt;
+}
+
+bool ReadableResources::is_in_other_layout(ObjectId image, VkImageLayout layout) const {
+  // Several layouts for reading mean the same, and a descriptor may name another of them than the barrier did.
+  const auto meaning = [](VkImageLayout of) {
+    const bool only_reads =
+        of == VK_IMAGE_LAYOUT_READ_ONLY_OPTIMAL || of == VK_IMAGE_LAYOUT_DEPTH_STENCIL_READ_ONLY_OPTIMAL ||
+        of == VK_IMAGE_LAYOUT_DEPTH_READ_ONLY_OPTIMAL || of == VK_IMAGE_LAYOUT_STENCIL_READ_ONLY_OPTIMAL;
+    return only_reads ? VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL : of;
+  };
+  const std::optional<Entry> entry = find(image);
+  return entry && entry->layout && meaning(*entry->layout) != meaning(layout);
+}
+
 std::optional<ReadableResources::Entry> ReadableResources::find(ObjectId id) const {
   const std::lock_guard lock(mutex_);
   const auto found = entries_.find(id);
@@ -86,23 +108,22 @@ Measured<ReadableResources::Hold> ReadableResources::hold(ObjectId buffer) {
   return Hold{share_hold(held_buffers_[reinterpret_cast<VkBuffer>(entry.handle)]), share_hold(memory->second.hold)};
 }
 
-bool ReadableResources::postpone(Postponed object, const VkAllocationCallbacks* allocator) {
+bool ReadableResources::postpone(Postponed object) {
   if (object.hold.expired()) return false;
-  if (allocator != nullptr) object.allocator = *allocator;
   postponed_.push_back(std::move(object));
   return true;
 }
 
-bool ReadableResources::destroy_later(VkBuffer buffer, const VkAllocationCallbacks* allocator) {
+bool ReadableResources::destroy_later(VkBuffer buffer) {
   const std::lock_guard lock(mutex_);
   const auto node = held_buffers_.extract(buffer);
-  return node && postpone({node.mapped(), buffer, VK_NULL_HANDLE}, allocator);
+  return node && postpone({node.mapped(), buffer, VK_NULL_HANDLE});
 }
 
-bool ReadableResources::free_later(VkDeviceMemory memory, const VkAllocationCallbacks* allocator) {
+bool ReadableResources::free_later(VkDeviceMemory memory) {
   const std::lock_guard lock(mutex_);
   const auto node = memories_.extract(memory);
-  return node && postpone({node.mapped().hold, VK_NULL_HANDLE, memory}, allocator);
+  return node && postpone({node.mapped().hold, VK_NULL_HANDLE, memory});
 }
 
 void ReadableResources::release(const Driver& driver, bool everything) {
@@ -113,9 +134,8 @@ void ReadableResources::release(const Driver& driver, bool everything) {
       (everything || object.hold.expired() ? released : postponed_).push_back(std::move(object));
   }
   for (const Postponed& object : released) {
-    const VkAllocationCallbacks* allocator = object.allocator ? &*object.allocator : nullptr;
-    if (object.buffer != VK_NULL_HANDLE) driver.DestroyBuffer(driver.device, object.buffer, allocator);
-    if (object.memory != VK_NULL_HANDLE) driver.FreeMemory(driver.device, object.memory, allocator);
+    if (object.buffer != VK_NULL_HANDLE) driver.DestroyBuffer(driver.device, object.buffer, nullptr);
+    if (object.memory != VK_NULL_HANDLE) driver.FreeMemory(driver.device, object.memory, nullptr);
   }
 }
 

@@ -42,6 +42,7 @@ class ReadableResources {
     VkDeviceMemory memory = VK_NULL_HANDLE;
     ObjectId memory_id = 0;  ///< Of a buffer's memory, since handles are reused. 0 until it is bound.
     uint64_t memory_offset = 0;
+    std::optional<VkImageLayout> layout;  ///< From the last barrier that was recorded, if that was for the whole image.
   };
 
   /// While it lives, a buffer and its memory stay alive.
@@ -52,6 +53,8 @@ class ReadableResources {
   void describe(ObjectId id, const Details& details);
   void set_address(ObjectId id, uint64_t address);
   void bind(ObjectId buffer, VkDeviceMemory memory, uint64_t offset);
+  void set_layout(ObjectId image, const VkImageSubresourceRange& range, VkImageLayout layout);
+  bool is_in_other_layout(ObjectId image, VkImageLayout layout) const;
 
   std::optional<Entry> find(ObjectId id) const;
   std::optional<Entry> buffer_at(uint64_t address) const;
@@ -62,8 +65,8 @@ class ReadableResources {
   /// Gives `destroyed` if the buffer or its memory is gone, and `untracked` if a hold could not keep it.
   Measured<Hold> hold(ObjectId buffer);
   // Each returns true if the object is held. The driver must then not be called, since `release` does that later.
-  bool destroy_later(VkBuffer buffer, const VkAllocationCallbacks* allocator);
-  bool free_later(VkDeviceMemory memory, const VkAllocationCallbacks* allocator);
+  bool destroy_later(VkBuffer buffer);
+  bool free_later(VkDeviceMemory memory);
   /// Destroys what is no longer held, or everything if the device is about to go. Only on the program's threads.
   void release(const Driver& driver, bool everything = false);
 
@@ -79,10 +82,9 @@ class ReadableResources {
     std::weak_ptr<const void> hold;
     VkBuffer buffer;
     VkDeviceMemory memory;
-    std::optional<VkAllocationCallbacks> allocator;
   };
 
-  bool postpone(Postponed object, const VkAllocationCallbacks* allocator);
+  bool postpone(Postponed object);
 
   mutable std::mutex mutex_;
   std::unordered_map<ObjectId, Entry> entries_;

@@ -1,6 +1,7 @@
 #include "layer/record/resource_details.hpp"
 
 #include "layer/base/chain.hpp"
+#include "layer/base/vulkan_compat.hpp"
 
 namespace wr::layer {
 
@@ -37,6 +38,8 @@ Details details_of(const VkImageViewCreateInfo& given) {
   const auto* lowest =
       find_in_chain<VkImageViewMinLodCreateInfoEXT>(given.pNext, VK_STRUCTURE_TYPE_IMAGE_VIEW_MIN_LOD_CREATE_INFO_EXT);
   if (lowest != nullptr && lowest->minLod > 0) details.unreplayable = "an image view with a least level of detail";
+  if (find_in_chain<void>(given.pNext, VK_STRUCTURE_TYPE_IMAGE_VIEW_SLICED_CREATE_INFO_EXT) != nullptr)
+    details.unreplayable = "a view of some slices of a 3D image";
   const auto* conversion =
       find_in_chain<VkSamplerYcbcrConversionInfo>(given.pNext, VK_STRUCTURE_TYPE_SAMPLER_YCBCR_CONVERSION_INFO);
   if (conversion != nullptr && conversion->conversion != VK_NULL_HANDLE)

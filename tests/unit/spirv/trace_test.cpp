@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <random>
+#include <spirv/unified1/spirv.hpp>
 
 #include "catch.hpp"
 #include "spirv/modules.hpp"
@@ -55,6 +56,23 @@ TEST_CASE("tracing keeps every compute shader of the fixtures valid") {
     ++traced;
   }
   CHECK(traced > 25);
+}
+
+TEST_CASE("a binding that only the callback of a matrix instruction writes is used") {
+  constexpr uint32_t kPerElementOp = 5369;
+  test::Words words =
+      with_buffer_array("", "%result = OpFunctionCall %void %callback",
+                        "%callback = OpFunction %void None %function %first = OpLabel "
+                        "%at = OpAccessChain %element %all %two %zero OpStore %at %one OpReturn OpFunctionEnd")
+          .assemble();
+  // The oldest assembler lacks the instruction. It has the call's operands, with a matrix before the function.
+  const auto call = std::ranges::find(words, 4U << 16 | spv::OpFunctionCall);
+  REQUIRE(call != words.end());
+  *call = 5U << 16 | kPerElementOp;
+  words.insert(call + 3, call[1]);
+  const ResourceUse use = find_resource_use(words, "main").value();
+  REQUIRE(use.bindings.size() == 1);
+  CHECK(use.bindings.front().written);
 }
 
 TEST_CASE("tracing and the search for uses survive damaged modules") {

@@ -11,7 +11,7 @@ namespace wr::layer {
 using Role = Source::Role;
 
 CopyResults::CopyResults(const CopyPlan& plan, uint64_t work, Unavailable missing, std::span<const uint64_t> words,
-                         trace::Writer& writer)
+                         std::span<const trace::ExtractAddress> late, trace::Writer& writer)
     : plan_(plan),
       sources_(plan.inputs.sources),
       work_(work),
@@ -20,7 +20,7 @@ CopyResults::CopyResults(const CopyPlan& plan, uint64_t work, Unavailable missin
       writer_(writer),
       reached_(sources_.size()),
       contents_(plan.regions.size()) {
-  find_reached();
+  find_reached(late);
 }
 
 std::string_view CopyResults::bytes(size_t region, bool after) const {
@@ -37,7 +37,7 @@ uint64_t CopyResults::content(size_t region, bool after) {
 }
 
 /// Follows addresses from the constants and the bindings, so that no unrelated buffer gets into the file.
-void CopyResults::find_reached() {
+void CopyResults::find_reached(std::span<const trace::ExtractAddress> late) {
   std::vector<trace::ExtractAddress> ranges;
   std::vector<size_t> source_of;
   std::vector<size_t> open;
@@ -47,6 +47,7 @@ void CopyResults::find_reached() {
   };
   const auto scan = [&](std::string_view bytes, size_t first, size_t step) {
     trace::find_addresses(bytes, first, step, ranges, [&](size_t, size_t buffer) { reach(source_of[buffer]); });
+    trace::find_addresses(bytes, first, step, late, [this](size_t, size_t) { reaches_late_buffer_ = true; });
   };
   const auto is_here = [this](const Source& source) { return missing_ == Unavailable::none && source.can_copy(); };
   const auto part = [this](const Source& source, bool after) {
@@ -64,9 +65,10 @@ void CopyResults::find_reached() {
   while (plan_.inputs.extract.addresses_in_memory && !open.empty()) {
     const Source& source = sources_[open.back()];
     open.pop_back();
-    scan(source.inline_bytes, 0, sizeof(uint64_t));
+    // An address that is stored as two words may lie at any word.
+    scan(source.inline_bytes, 0, sizeof(uint32_t));
     if (is_here(source) && !source.is_image())
-      scan(part(source, false), (0 - source.start) % sizeof(uint64_t), sizeof(uint64_t));
+      scan(part(source, false), (0 - source.start) % sizeof(uint32_t), sizeof(uint32_t));
   }
 }
 
@@ -83,11 +85,12 @@ void CopyResults::write_dumps() {
     if (!source.is_storage() || !reached_[index]) continue;
     const trace::ExtractDescriptor& descriptor = source.descriptor;
     const bool by_address = source.role == Role::address;
+    const bool may_be_set_now = source.missing == Unavailable::not_set && missing_ != Unavailable::none;
     trace::Dump dump{.work = work_,
                      .set = by_address ? trace::Dump::kByAddress : source.set,
                      .binding = by_address ? addressed++ : source.binding,
                      .element = descriptor.element,
-                     .missing = source.missing != Unavailable::none ? source.missing : missing_,
+                     .missing = source.missing == Unavailable::none || may_be_set_now ? missing_ : source.missing,
                      .is_image = descriptor.type == VK_DESCRIPTOR_TYPE_STORAGE_IMAGE,
                      .format = descriptor.view.format,
                      .size = descriptor.size,
@@ -108,11 +111,13 @@ void CopyResults::write_dumps() {
     }
   }
   // The shader goes through addresses that the layer could not place, and may have changed anything there.
-  if (plan_.inputs.uses_addresses && addressed == 0 && !sources_.empty())
-    write_missing({.work = work_, .set = trace::Dump::kByAddress, .missing = Unavailable::untracked});
+  if (reaches_late_buffer_ || (plan_.inputs.uses_addresses && addressed == 0 && !sources_.empty()))
+    write_missing(
+        {.work = work_, .set = trace::Dump::kByAddress, .binding = addressed, .missing = Unavailable::untracked});
 }
 
 void CopyResults::add_source(const Source& source, std::span<const uint32_t> new_regions, trace::Extract& extract) {
+  if (source.missing == Unavailable::not_set) return;
   trace::ExtractDescriptor descriptor = source.descriptor;
   if (source.role == Role::arguments)
     return void(std::memcpy(extract.groups.data(), bytes(descriptor.region, false).data(), sizeof extract.groups));
@@ -141,6 +146,8 @@ void CopyResults::write_extract(const trace::Extract& facts) {
     extract.problems.emplace_back("the program changed its descriptors after recording it");
   } else if (missing_ != Unavailable::none) {
     extract.problems.push_back("its copies did not come back (" + std::string(name_of(missing_)) + ")");
+  } else if (reaches_late_buffer_) {
+    extract.problems.emplace_back("it has the address of a buffer that the program made after recording it");
   }
   for (size_t index = 0; index < sources_.size() && extract.problems.empty(); ++index) {
     if (reached_[index] && !sources_[index].obstacle.empty())

@@ -9,9 +9,9 @@ namespace wr::layer {
 
 class CopyResults {
  public:
-  /// `words` are the plan's own, unless `missing` says why there are none.
+  /// `words` are the plan's own, unless `missing` says why there are none. See `find_late_buffers` for `late`.
   CopyResults(const CopyPlan& plan, uint64_t work, Unavailable missing, std::span<const uint64_t> words,
-              trace::Writer& writer);
+              std::span<const trace::ExtractAddress> late, trace::Writer& writer);
 
   void write_dumps();
   /// `facts` has the pattern, the ordinal and what the device was created with.
@@ -20,7 +20,7 @@ class CopyResults {
  private:
   std::string_view bytes(size_t region, bool after) const;
   uint64_t content(size_t region, bool after);
-  void find_reached();
+  void find_reached(std::span<const trace::ExtractAddress> late);
   void add_source(const Source& source, std::span<const uint32_t> new_regions, trace::Extract& extract);
 
   const CopyPlan& plan_;
@@ -31,6 +31,7 @@ class CopyResults {
   trace::Writer& writer_;
   std::vector<bool> reached_;                      // By source. Only a buffer with an address may not be.
   std::vector<std::array<uint64_t, 2>> contents_;  // By region, once stored.
+  bool reaches_late_buffer_ = false;
 };
 
 }  // namespace wr::layer

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <set>
 
 #include "layer/record/bound_state.hpp"
 
@@ -133,10 +134,18 @@ class InputFinder {
       return add_source(binding, 0, layout.type).refuse(why, why_unknown(why));
     }
     if (is_inline) return add_inline_block(binding);
+    const size_t earlier = inputs_.sources.size();
+    add_elements(binding, *use);
+    // The program may write it after recording, and a dump then needs a row on which to say so.
+    if (inputs_.sources.size() == earlier && may_change(binding))
+      add_source(binding, 0, layout.type).missing = Unavailable::not_set;
+  }
 
+  void add_elements(const BoundBinding& binding, const spirv::BindingUse& use) {
+    const trace::Binding& layout = binding.layout;
     std::map<uint32_t, bool> certain;  // By element.
     bool any_element = false;
-    for (const spirv::ElementAccess& access : use->accesses) {
+    for (const spirv::ElementAccess& access : use.accesses) {
       const std::optional<uint32_t> element = element_of(access);
       any_element |= !element;
       if (element && *element < layout.count) certain[*element] |= access.certain && surely_runs();
@@ -220,6 +229,9 @@ class InputFinder {
       source.refuse(
           Unavailable::update_after_bind,
           "an image that the program may replace after recording (update-after-bind, or a descriptor buffer)");
+    } else if (source.can_copy() && source.is_image() && !is_certain && binding.layout.count > 1 &&
+               readable_.is_in_other_layout(source.space, source.layout)) {
+      source.refuse(Unavailable::may_be_unused, "an image in an array, which was last given another layout");
     } else if (source.is_image() && source.shape.aspect != VK_IMAGE_ASPECT_COLOR_BIT &&
                (context_.device.driver.families[context_.family].flags & VK_QUEUE_GRAPHICS_BIT) == 0) {
       source.refuse(Unavailable::unsupported, "a depth or stencil image, which this queue can't copy");
@@ -269,6 +281,19 @@ DispatchInputs find_inputs(const CommandContext& context, const WorkCommand& com
       shaders.find(context.compute_is_shader_object ? VK_OBJECT_TYPE_SHADER_EXT : VK_OBJECT_TYPE_PIPELINE,
                    context.bound[static_cast<size_t>(trace::PipelineKind::compute)]);
   return InputFinder(context, command, *shader, sets).run();
+}
+
+std::vector<trace::ExtractAddress> find_late_buffers(const DispatchInputs& inputs, const ReadableResources& readable) {
+  std::vector<trace::ExtractAddress> late;
+  if (!inputs.extract.addresses_in_memory) return late;
+  std::set<uint64_t> known;
+  for (const Source& source : inputs.sources) known.insert(source.address);
+  for (const ReadableResources::Entry& buffer : readable.addressed_buffers()) {
+    // The address just past a buffer counts as its own, and here it may be the start of a known one.
+    if (!known.contains(buffer.address))
+      late.push_back({buffer.address, std::get<trace::Buffer>(buffer.resource.what).size - 1});
+  }
+  return late;
 }
 
 }  // namespace wr::layer

@@ -22,4 +22,7 @@ struct DispatchInputs {
 DispatchInputs find_inputs(const CommandContext& context, const WorkCommand& command, const ComputeShaders& shaders,
                            CurrentSets& sets);
 
+/// For the submitting thread: the buffers that the dispatch may reach, and that had no address when it was recorded.
+std::vector<trace::ExtractAddress> find_late_buffers(const DispatchInputs& inputs, const ReadableResources& readable);
+
 }  // namespace wr::layer
