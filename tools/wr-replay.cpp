@@ -59,7 +59,7 @@ int replay_as_asked(replay::Request& request) {
     if (wrong) throw Error(why);
   };
   const replay::NewInputs& inputs = request.inputs;
-  request.settle(request.is_new ? request.changes.shader.value_or(request.file) : request.changes.shader);
+  request.check(request.is_new || request.changes.shader);
   refuse(request.runs < 2, "--runs: give 2 or more");
   refuse(request.trace_limit == 0 || request.trace_limit > 1'000'000, "--trace-limit: give from 1 to 1000000");
   refuse(!request.is_new && inputs.buffers.size() + inputs.images.size() + inputs.expected.size() > 0,

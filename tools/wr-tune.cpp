@@ -10,12 +10,12 @@ namespace {
 using namespace wr;
 
 int tune_and_report(const std::vector<std::string>& files, replay::SharedOptions& shared, replay::TuneOptions options) {
-  shared.settle(shared.changes.shader);
+  shared.check(shared.changes.shader.has_value());
   if (shared.changes.constants.empty() && shared.changes.compile.macros.empty())
     throw Error("there is nothing to search: give values with --spec or -D, as in --spec TILE=8,16,32");
   std::vector<replay::Kernel> kernels;
   for (const std::string& file : files) std::ranges::move(shared.kernels_of(file, false), std::back_inserter(kernels));
-  options.changes = shared.changes;
+  options.changes = shared.changes.for_source(shared.changes.shader.value_or(""));
   options.trial = shared.trial;
   const analysis::TuneResult result = replay::tune(kernels, options, cli::progress("Tuning", true));
   cli::clear_progress();

@@ -5,9 +5,11 @@
 #include <charconv>
 #include <cmath>
 #include <set>
+#include <utility>
 
 #include "analysis/lint/input.hpp"
 #include "analysis/nearest.hpp"
+#include "compile/glslang.hpp"
 #include "replay/executor_process.hpp"
 #include "replay/fit.hpp"
 #include "replay/push_members.hpp"
@@ -67,6 +69,14 @@ void set_groups(Launch& launch, const Launch& original, const Changes& changes) 
 }
 
 }  // namespace
+
+Changes Changes::for_source(const std::string& path) const {
+  Changes changes = *this;
+  if (compile::lower_extension(path) != ".wgsl") return changes;
+  for (Setting& constant : std::exchange(changes.constants, {}))
+    changes.compile.macros.push_back({std::move(constant.name), std::move(constant.value)});
+  return changes;
+}
 
 Setting parse_setting(const std::string& text) {
   const size_t equals = text.find('=');

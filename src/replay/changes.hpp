@@ -17,6 +17,8 @@ struct Changes {
   bool keep_invocations = false;
 
   bool any() const { return shader || !constants.empty() || !pushed.empty() || !groups.empty(); }
+  /// WGSL's overrides are set as it is compiled, so for such a file the constants become macros.
+  Changes for_source(const std::string& path) const;
 };
 
 /// Reads NAME=VALUE. Throws Error on anything else.

@@ -47,7 +47,7 @@ VkImageView make_view(const Device& device, VkImage image, const trace::ExtractD
 }
 
 void write_descriptor(const Device& device, const DeviceMemory& memory, VkDescriptorSet set, uint32_t binding,
-                      const trace::ExtractDescriptor& descriptor, std::span<const uint32_t> elements) {
+                      const trace::ExtractDescriptor& descriptor, std::span<const uint32_t> elements, bool over_guard) {
   const VkDescriptorType type = plain_type(descriptor.type);
   if (descriptor.region == trace::kNone && type != VK_DESCRIPTOR_TYPE_SAMPLER && !device.has_null_descriptors)
     throw Error(device.record.name + " lacks nullDescriptor, which the kernel needs");
@@ -59,7 +59,7 @@ void write_descriptor(const Device& device, const DeviceMemory& memory, VkDescri
   if (descriptor.image != trace::kNone) {
     image.imageView = make_view(device, memory.image(descriptor.image), descriptor);
   } else {
-    buffer = memory.range_of(descriptor);
+    buffer = memory.range_of(descriptor, over_guard);
   }
   if (buffer.buffer != VK_NULL_HANDLE && descriptor.view.format != 0) {
     texels = device.make(vkCreateBufferView,
@@ -99,13 +99,13 @@ VkDescriptorSetLayoutBinding layout_of(const trace::ExtractBinding& binding, con
 /// The original never reaches the elements that were not stored. They repeat the first, so that a variant that does
 /// gets a wrong output and not a lost device.
 void write_binding(const Device& device, const DeviceMemory& memory, VkDescriptorSet set,
-                   const trace::ExtractBinding& binding, const VkDescriptorSetLayoutBinding& layout) {
+                   const trace::ExtractBinding& binding, const VkDescriptorSetLayoutBinding& layout, bool over_guards) {
   std::vector<uint32_t> elements(layout.descriptorCount);
   for (uint32_t element = 0; element < elements.size(); ++element) elements[element] = element;
   for (const trace::ExtractDescriptor& descriptor : binding.descriptors) {
     if (plain_type(descriptor.type) != layout.descriptorType) continue;
     if (elements.empty()) elements = {descriptor.element};
-    write_descriptor(device, memory, set, binding.binding, descriptor, std::exchange(elements, {}));
+    write_descriptor(device, memory, set, binding.binding, descriptor, std::exchange(elements, {}), over_guards);
   }
 }
 
@@ -140,7 +140,8 @@ DescriptorSet make_buffer_set(const Device& device, VkDescriptorType type, const
   return set;
 }
 
-std::vector<DescriptorSet> make_kernel_sets(const Device& device, const Kernel& kernel, const DeviceMemory& memory) {
+std::vector<DescriptorSet> make_kernel_sets(const Device& device, const Kernel& kernel, const DeviceMemory& memory,
+                                            bool over_guards) {
   const shader::Program program = kernel.original.program();
   const std::vector<trace::ExtractBinding>& all = kernel.extract.bindings;
   const uint32_t count = all.empty() ? 0 : all.back().set + 1;
@@ -162,7 +163,7 @@ std::vector<DescriptorSet> make_kernel_sets(const Device& device, const Kernel& 
     }
     sets.push_back(make_set(device, layouts, flags));
     for (size_t at = 0; at < bindings.size(); ++at)
-      write_binding(device, memory, sets.back().handle, *bindings[at], layouts[at]);
+      write_binding(device, memory, sets.back().handle, *bindings[at], layouts[at], over_guards);
   }
   return sets;
 }

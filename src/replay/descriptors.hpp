@@ -17,6 +17,8 @@ DescriptorSet make_set(const Device& device, std::span<const VkDescriptorSetLayo
 /// With one buffer, at binding 0.
 DescriptorSet make_buffer_set(const Device& device, VkDescriptorType type, const VkDescriptorBufferInfo& range);
 /// One for each set up to the kernel's highest. Throws Error if the device can't bind them.
-std::vector<DescriptorSet> make_kernel_sets(const Device& device, const Kernel& kernel, const DeviceMemory& memory);
+/// See DeviceMemory::range_of for `over_guards`.
+std::vector<DescriptorSet> make_kernel_sets(const Device& device, const Kernel& kernel, const DeviceMemory& memory,
+                                            bool over_guards);
 
 }  // namespace wr::replay

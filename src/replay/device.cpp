@@ -124,8 +124,8 @@ void Device::enable_robustness(const trace::Extract& extract) {
   constexpr auto kSecond = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT;
   constexpr auto kCore = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES;
   constexpr const char* kExtension = VK_EXT_ROBUSTNESS_2_EXTENSION_NAME;
-  follow_flag("robustBufferAccess", nullptr, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,
-              WR_FEATURE(VkPhysicalDeviceFeatures2, features.robustBufferAccess));
+  checks_buffer_bounds = follow_flag("robustBufferAccess", nullptr, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,
+                                     WR_FEATURE(VkPhysicalDeviceFeatures2, features.robustBufferAccess));
   follow_flag("robustBufferAccess2", kExtension, kSecond, WR_FEATURE(Second, robustBufferAccess2));
   follow_flag("robustImageAccess2", kExtension, kSecond, WR_FEATURE(Second, robustImageAccess2));
   has_null_descriptors = follow_flag("nullDescriptor", kExtension, kSecond, WR_FEATURE(Second, nullDescriptor));
@@ -140,6 +140,8 @@ void Device::enable_robustness(const trace::Extract& extract) {
     return features_->enable(std::string(VK_EXT_PIPELINE_ROBUSTNESS_EXTENSION_NAME)) &&
            features_->enable(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PIPELINE_ROBUSTNESS_FEATURES_EXT, 1, 0);
   });
+  if (has_pipeline_robustness && extract.robustness[0] != VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DEVICE_DEFAULT_EXT)
+    checks_buffer_bounds = extract.robustness[0] != VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DISABLED_EXT;
 }
 
 void Device::enable_tools(const trace::Extract& extract) {

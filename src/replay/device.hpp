@@ -66,6 +66,7 @@ class Device {
   bool has_null_descriptors = false;
   bool has_addresses = false;
   bool has_pipeline_robustness = false;
+  bool checks_buffer_bounds = false;
   std::vector<std::string> warnings;
 
  private:

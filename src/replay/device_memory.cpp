@@ -17,6 +17,8 @@ namespace {
 constexpr uint64_t kKeptAlignment = 256;
 /// A multiple of that, and of the size of every texel and block.
 constexpr uint64_t kStagingAlignment = 768;
+constexpr uint64_t kGuardBytes = 4096;
+constexpr char kGuardByte = 0x25;
 
 template <class Visit>
 void for_each_descriptor(const trace::Extract& extract, const Visit& visit) {
@@ -46,11 +48,11 @@ void translate(std::span<char> bytes, size_t first, size_t step, std::span<const
   });
 }
 
-size_t first_aligned_word(const trace::ExtractRegion& region) { return (0 - region.start) % sizeof(uint64_t); }
+size_t first_aligned_word(const trace::ExtractRegion& region) { return (0 - region.start) % sizeof(uint32_t); }
 
 }  // namespace
 
-DeviceMemory::DeviceMemory(const Device& device, const Kernel& kernel)
+DeviceMemory::DeviceMemory(const Device& device, const Kernel& kernel, bool has_guards)
     : device_(device), kernel_(kernel), regions_(kernel.extract.regions.size()) {
   if (!extract_.addresses.empty() && !device.has_addresses)
     throw Error(device.record.name + " lacks bufferDeviceAddress, which the kernel needs");
@@ -58,7 +60,7 @@ DeviceMemory::DeviceMemory(const Device& device, const Kernel& kernel)
   for (uint32_t index = 0; index < regions_.size(); ++index) {
     regions_[index].staged = total;
     total += (extract_.regions[index].size + kStagingAlignment - 1) / kStagingAlignment * kStagingAlignment;
-    if (extract_.regions[index].image == trace::kNone) make_buffer(index);
+    if (extract_.regions[index].image == trace::kNone) make_buffer(index, has_guards ? kGuardBytes : 0);
   }
   for (uint32_t index = 0; index < extract_.images.size(); ++index) images_.push_back(make_image(index));
   for (trace::ExtractAddress buffer : extract_.addresses) {
@@ -66,11 +68,12 @@ DeviceMemory::DeviceMemory(const Device& device, const Kernel& kernel)
     new_addresses_.push_back(buffer);
   }
   host_ = device.make_buffer(total, 0, true);
+  guards_ = device.make_buffer(regions_.size() * kGuardBytes, 0, true);
   first_contents_ = device.make_buffer(total, 0, false);
   upload();
 }
 
-void DeviceMemory::make_buffer(uint32_t index) {
+void DeviceMemory::make_buffer(uint32_t index, uint64_t guard_bytes) {
   const VkPhysicalDeviceLimits& limits = device_.limits;
   const bool has_address = std::ranges::count(extract_.addresses, index, &trace::ExtractAddress::region) > 0;
   VkBufferUsageFlags usage = has_address ? VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT : 0;
@@ -98,7 +101,7 @@ void DeviceMemory::make_buffer(uint32_t index) {
   for (uint64_t shift = 0; shift < kKeptAlignment; ++shift) {
     const uint64_t lead = regions_[index].lead = (extract_.regions[index].start + shift) % kKeptAlignment;
     if (std::ranges::all_of(alignments, [lead](const auto& one) { return (lead + one.first) % one.second == 0; })) {
-      regions_[index].buffer = device_.make_buffer(lead + extract_.regions[index].size, usage, false);
+      regions_[index].buffer = device_.make_buffer(lead + extract_.regions[index].size + guard_bytes, usage, false);
       return;
     }
   }
@@ -151,7 +154,7 @@ void DeviceMemory::stage(uint32_t region) const {
   const std::span staged(host_.mapped + regions_[region].staged, bytes.size());
   std::memcpy(staged.data(), bytes.data(), bytes.size());
   if (extract_.addresses_in_memory && extract_.regions[region].image == trace::kNone)
-    relocate(staged, first_aligned_word(extract_.regions[region]), sizeof(uint64_t));
+    relocate(staged, first_aligned_word(extract_.regions[region]), sizeof(uint32_t));
 }
 
 void DeviceMemory::upload() {
@@ -197,17 +200,35 @@ void DeviceMemory::restore(VkCommandBuffer commands, std::span<const uint32_t> r
   for (const uint32_t region : regions) copy(commands, region, first_contents_.handle, true);
 }
 
-void DeviceMemory::invert_write_only(VkCommandBuffer commands) const {
+void DeviceMemory::alter_outputs(VkCommandBuffer commands) const {
   std::set<uint32_t> staged;
-  for (const ByteRange& range : kernel_.write_only) {
+  for (const AlteredRange& range : kernel_.altered) {
     if (staged.insert(range.region).second) {
       stage(range.region);
       copy(commands, range.region, host_.handle, true);
     }
-    const std::string_view bytes = std::string_view(kernel_.before[range.region]).substr(range.offset, range.size);
-    std::ranges::transform(bytes, host_.mapped + regions_[range.region].staged + range.offset,
-                           [](char byte) { return static_cast<char>(~byte); });
+    range.alter(kernel_.before[range.region], host_.mapped + regions_[range.region].staged);
   }
+}
+
+void DeviceMemory::set_guards(VkCommandBuffer commands, std::span<const uint32_t> regions) const {
+  for (const uint32_t region : regions) {
+    std::memset(guards_.mapped + region * kGuardBytes, kGuardByte, kGuardBytes);
+    const VkBufferCopy part{region * kGuardBytes, regions_[region].lead + extract_.regions[region].size, kGuardBytes};
+    vkCmdCopyBuffer(commands, guards_.handle, regions_[region].buffer.handle, 1, &part);
+  }
+}
+
+void DeviceMemory::read_guards(VkCommandBuffer commands, std::span<const uint32_t> regions) const {
+  for (const uint32_t region : regions) {
+    const VkBufferCopy part{regions_[region].lead + extract_.regions[region].size, region * kGuardBytes, kGuardBytes};
+    vkCmdCopyBuffer(commands, regions_[region].buffer.handle, guards_.handle, 1, &part);
+  }
+}
+
+bool DeviceMemory::is_guard_whole(uint32_t region) const {
+  const std::string_view guard(guards_.mapped + region * kGuardBytes, kGuardBytes);
+  return guard.find_first_not_of(kGuardByte) == std::string_view::npos;
 }
 
 void DeviceMemory::read_back(VkCommandBuffer commands, std::span<const uint32_t> regions) const {
@@ -218,17 +239,24 @@ void DeviceMemory::copy_out(uint32_t region, char* to) const {
   const trace::ExtractRegion& record = extract_.regions[region];
   std::memcpy(to, host_.mapped + regions_[region].staged, record.size);
   if (record.image == trace::kNone)
-    translate({to, record.size}, first_aligned_word(record), sizeof(uint64_t), new_addresses_, extract_.addresses);
+    translate({to, record.size}, first_aligned_word(record), sizeof(uint32_t), new_addresses_, extract_.addresses);
 }
 
 void DeviceMemory::relocate(std::span<char> bytes, size_t first, size_t step) const {
   translate(bytes, first, step, extract_.addresses, new_addresses_);
 }
 
-VkDescriptorBufferInfo DeviceMemory::range_of(const trace::ExtractDescriptor& descriptor) const {
+VkDescriptorBufferInfo DeviceMemory::range_of(const trace::ExtractDescriptor& descriptor, bool over_guard) const {
   if (descriptor.region == trace::kNone) return {VK_NULL_HANDLE, 0, VK_WHOLE_SIZE};
   const Region& region = regions_[descriptor.region];
-  return {region.buffer.handle, region.lead + descriptor.offset, descriptor.size};
+  const auto is_written = [&descriptor](const analysis::OutputView& view) {
+    return view.region == descriptor.region && view.written;
+  };
+  const bool is_widened = over_guard && plain_type(descriptor.type) == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER &&
+                          descriptor.offset + descriptor.size == extract_.regions[descriptor.region].size &&
+                          descriptor.size + kGuardBytes <= device_.limits.maxStorageBufferRange &&
+                          std::ranges::any_of(kernel_.outputs, is_written);
+  return {region.buffer.handle, region.lead + descriptor.offset, descriptor.size + (is_widened ? kGuardBytes : 0)};
 }
 
 }  // namespace wr::replay

@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "shader/spirv.hpp"
 #include "spirv/clock.hpp"
 
 namespace wr::replay {
@@ -34,7 +35,8 @@ void bind_set(VkCommandBuffer commands, const Pipeline& pipeline, uint32_t index
 Executor::Executor(const Kernel& kernel, const ExecutorOptions& options, const ShaderNeeds& needs)
     : kernel_(kernel),
       timing_(options.timing),
-      device_(options.device, kernel.facts.device ? kernel.facts.device->name : "", kernel.extract, needs) {
+      device_(options.device, kernel.facts.device ? kernel.facts.device->name : "", kernel.extract, needs),
+      memory_(device_, kernel, options.has_guards) {
   std::set<uint32_t> outputs;
   for (const analysis::OutputView& view : kernel.outputs) outputs.insert(view.region);
   output_regions_.assign(outputs.begin(), outputs.end());
@@ -124,13 +126,13 @@ void Executor::dispatch(VkCommandBuffer commands, const Launch& launch) const {
   vkCmdDispatchBase(commands, base[0], base[1], base[2], x, y, z);
 }
 
-std::string Executor::run(uint32_t id, bool inverted, std::span<char* const> places) {
+std::string Executor::run(uint32_t id, bool altered, std::span<char* const> places) {
   const Prepared& prepared = launches_.at(id);
   if (prepared.record_bytes > 0) std::memset(prepared.record.mapped, 0, prepared.record_bytes);
   device_.run([&](VkCommandBuffer commands) {
     memory_.restore(commands, output_regions_);
     Device::barrier(commands);
-    if (inverted) memory_.invert_write_only(commands);
+    if (altered) memory_.alter_outputs(commands);
     Device::barrier(commands);
     bind(commands, prepared.launch, *prepared.plain);
     if (prepared.record_bytes > 0) bind_set(commands, *prepared.plain, prepared.launch.free_set, prepared.record_set);
@@ -143,6 +145,31 @@ std::string Executor::run(uint32_t id, bool inverted, std::span<char* const> pla
     if (!places.empty()) memory_.copy_out(region, places[region]);
   }
   return prepared.record_bytes > 0 ? std::string(prepared.record.mapped, prepared.record_bytes) : "";
+}
+
+std::vector<uint32_t> Executor::find_overruns(uint32_t id) {
+  const Prepared& prepared = launches_.at(id);
+  std::vector<uint32_t> regions = prepared.launch.written_regions;
+  std::erase_if(regions, [this](uint32_t region) { return kernel_.extract.regions[region].image != trace::kNone; });
+  if (regions.empty() || device_.checks_buffer_bounds) return {};
+  // A shader that asks for the length of an array would take the guard for a part of it.
+  const bool asks_length = std::ranges::count(shader::Module(prepared.launch.spirv).instructions(),
+                                              uint32_t{spv::OpArrayLength}, &shader::Instruction::op) > 0;
+  if (sets_over_guards_.empty()) sets_over_guards_ = make_kernel_sets(device_, kernel_, memory_, true);
+  device_.run([&](VkCommandBuffer commands) {
+    memory_.restore(commands, output_regions_);
+    memory_.set_guards(commands, regions);
+    Device::barrier(commands);
+    bind(commands, prepared.launch, *prepared.plain);
+    for (uint32_t index = 0; !asks_length && index < sets_over_guards_.size(); ++index)
+      bind_set(commands, *prepared.plain, index, sets_over_guards_[index]);
+    dispatch(commands, prepared.launch);
+    Device::barrier(commands);
+    memory_.read_guards(commands, regions);
+  });
+  changed_regions_ = output_regions_;
+  std::erase_if(regions, [this](uint32_t region) { return memory_.is_guard_whole(region); });
+  return regions;
 }
 
 void Executor::prepare_flush() {

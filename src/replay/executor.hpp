@@ -16,6 +16,7 @@ enum class Timing : uint32_t { automatic, clock, timestamp };
 struct ExecutorOptions {
   std::string device;
   Timing timing = Timing::automatic;
+  bool has_guards = true;  ///< For `find_overruns`. Some validation layers would take a guard for a part of its buffer.
 };
 
 struct Loaded {
@@ -43,7 +44,9 @@ class Executor {
   Loaded load(uint32_t id, const Launch& launch, uint32_t record_bytes);
   void unload(uint32_t id) { launches_.erase(id); }
   /// Runs it once on the first contents, and copies each region that has an output to its place. Returns the record.
-  std::string run(uint32_t id, bool inverted, std::span<char* const> places);
+  std::string run(uint32_t id, bool altered, std::span<char* const> places);
+  /// Runs it once, and returns the regions past whose end it writes. None where the program had bounds checks on.
+  std::vector<uint32_t> find_overruns(uint32_t id);
   /// Each run starts from the first contents.
   RunTimes time(uint32_t id, uint32_t runs, bool flushed);
 
@@ -67,8 +70,9 @@ class Executor {
   const Kernel& kernel_;
   Timing timing_;
   Device device_;
-  DeviceMemory memory_{device_, kernel_};
-  std::vector<DescriptorSet> sets_ = make_kernel_sets(device_, kernel_, memory_);
+  DeviceMemory memory_;
+  std::vector<DescriptorSet> sets_ = make_kernel_sets(device_, kernel_, memory_, false);
+  std::vector<DescriptorSet> sets_over_guards_;
   DescriptorSet empty_set_ = make_set(device_, {});
   std::vector<uint32_t> output_regions_;
   std::vector<uint32_t> changed_regions_;  // By the last dispatch.

@@ -53,12 +53,12 @@ std::optional<std::string> receive_message(int socket) {
 }  // namespace
 
 struct ExecutorProcess::Request {
-  enum class Kind : uint32_t { load, unload, run, time };
+  enum class Kind : uint32_t { load, unload, run, find_overruns, time };
 
   Kind kind = Kind::load;
   uint32_t id = 0;
   uint32_t count = 0;  ///< The record's bytes, or the runs.
-  bool flag = false;   ///< Whether outputs start inverted, or caches are flushed.
+  bool flag = false;   ///< Whether outputs start altered, or caches are flushed.
   Launch launch;
   WR_FIELDS(kind, id, count, flag, launch)
 };
@@ -70,8 +70,9 @@ struct ExecutorProcess::Reply {
   std::vector<std::string> warnings;
   Loaded loaded;
   std::string record;
+  std::vector<uint32_t> overruns;
   RunTimes times;
-  WR_FIELDS(error, is_lost, device, warnings, loaded, record, times)
+  WR_FIELDS(error, is_lost, device, warnings, loaded, record, overruns, times)
 };
 
 ExecutorProcess::ExecutorProcess(const Kernel& kernel, ExecutorOptions options)
@@ -121,6 +122,7 @@ void ExecutorProcess::serve(int socket) const {
           break;
         case Request::Kind::unload: executor.value().unload(request.id); break;
         case Request::Kind::run: reply.record = executor.value().run(request.id, request.flag, places_); break;
+        case Request::Kind::find_overruns: reply.overruns = executor.value().find_overruns(request.id); break;
         case Request::Kind::time: reply.times = executor.value().time(request.id, request.count, request.flag); break;
       }
     });
@@ -202,9 +204,14 @@ void ExecutorProcess::unload(uint32_t id) {
   if (node && node.mapped().is_loaded) ask({Request::Kind::unload, id});
 }
 
-std::string ExecutorProcess::run(uint32_t id, bool inverted) {
+std::string ExecutorProcess::run(uint32_t id, bool altered) {
   ensure_loaded(id);
-  return ask({Request::Kind::run, id, 0, inverted}).record;
+  return ask({Request::Kind::run, id, 0, altered}).record;
+}
+
+std::vector<uint32_t> ExecutorProcess::find_overruns(uint32_t id) {
+  ensure_loaded(id);
+  return ask({Request::Kind::find_overruns, id}).overruns;
 }
 
 RunTimes ExecutorProcess::time(uint32_t id, uint32_t runs, bool flushed) {

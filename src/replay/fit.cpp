@@ -29,6 +29,25 @@ void check_variable(const shader::Program& program, const shader::Instruction& v
   }
 }
 
+VkFormat declared_format_at(const shader::Program& program, const trace::ExtractBinding& binding) {
+  for (const shader::Instruction* variable : used_variables(program, binding.set, binding.binding)) {
+    if (const shader::Instruction* image = image_type_of(program, *variable)) return declared_format_of(*image);
+  }
+  return VK_FORMAT_UNDEFINED;
+}
+
+/// Some drivers go by the view's format and others by the shader's. Programs get this wrong too, and may keep doing so.
+void check_format(const shader::Program& program, const Launch& original, const trace::ExtractBinding& binding) {
+  const VkFormat declared = declared_format_at(program, binding);
+  const auto differs = [declared](const trace::ExtractDescriptor& descriptor) {
+    return descriptor.view.format != 0 && descriptor.view.format != static_cast<uint32_t>(declared);
+  };
+  if (declared != VK_FORMAT_UNDEFINED && std::ranges::any_of(binding.descriptors, differs) &&
+      declared != declared_format_at(original.program(), binding))
+    throw Error(
+        fmt::format("the shader gives binding {}.{} another format than its view has", binding.set, binding.binding));
+}
+
 void check_binding(const shader::Program& program, const spirv::BindingUse& use, const trace::ExtractBinding* binding) {
   if (binding == nullptr) {
     throw Error(fmt::format("the shader uses binding {}.{}, which the original does not, so nothing is stored for it",
@@ -91,6 +110,7 @@ void fit(const Kernel& kernel, Launch& launch, bool is_original) {
     });
     const trace::ExtractBinding* binding = found != kernel.extract.bindings.end() ? &*found : nullptr;
     if (!is_original || binding == nullptr) check_binding(program, used, binding);
+    if (!is_original) check_format(program, kernel.original, *binding);
     for (const trace::ExtractDescriptor& descriptor : binding->descriptors) {
       if (used.written && descriptor.region != trace::kNone) written.insert(descriptor.region);
     }

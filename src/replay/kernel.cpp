@@ -58,7 +58,7 @@ std::optional<shader::ScalarType> type_stored_by_address(const shader::Program& 
   return only;
 }
 
-std::vector<ByteRange> find_write_only(const trace::Extract& extract, const spirv::ResourceUse& use) {
+std::vector<AlteredRange> find_write_only(const trace::Extract& extract, const spirv::ResourceUse& use) {
   std::vector<const trace::ExtractDescriptor*> read;
   std::vector<const trace::ExtractDescriptor*> written;
   for (const trace::ExtractBinding& binding : extract.bindings) {
@@ -68,7 +68,7 @@ std::vector<ByteRange> find_write_only(const trace::Extract& extract, const spir
         (own->read ? read : written).push_back(&descriptor);
     }
   }
-  std::vector<ByteRange> ranges;
+  std::vector<AlteredRange> ranges;
   for (const trace::ExtractDescriptor* one : written) {
     const auto overlaps = [one](const auto& other) {
       return other.region == one->region && other.offset < one->offset + one->size &&
@@ -81,6 +81,25 @@ std::vector<ByteRange> find_write_only(const trace::Extract& extract, const spir
       ranges.push_back({one->region, one->offset, one->size});
   }
   return ranges;
+}
+
+void add_unchanged_outputs(Kernel& kernel) {
+  for (const OutputView& view : kernel.outputs) {
+    const auto part = [&view](std::string_view region) { return region.substr(view.offset, view.size); };
+    const auto is_same = [&view](const AlteredRange& range) {
+      return range.region == view.region && range.offset == view.offset;
+    };
+    if (!view.written || part(kernel.before[view.region]) != part(kernel.expected_bytes(view.region)) ||
+        std::ranges::any_of(kernel.altered, is_same))
+      continue;
+    const std::optional<shader::ScalarType> type = view.block ? view.block->only_type() : std::nullopt;
+    const bool is_real = view.texels ? view.texels->channels.front().normalized ||
+                                           view.texels->channels.front().kind >= shader::Kind::real
+                                     : type && type->is_float();
+    if (!is_real && kernel.extract.addresses_in_memory) continue;  // An address must stay one.
+    kernel.altered.push_back(
+        {view.region, view.offset, view.size, is_real ? AlteredRange::Way::filled : AlteredRange::Way::stepped});
+  }
 }
 
 Kernel load_kernel(const trace::Capture& capture, FoundExtract found) {
@@ -104,6 +123,7 @@ Kernel load_kernel(const trace::Capture& capture, FoundExtract found) {
     kernel.after.push_back(region.after == region.before ? "" : bytes(region.after));
   }
   kernel.describe_outputs();
+  add_unchanged_outputs(kernel);
   kernel.expected = kernel.outputs;
   return kernel;
 }
@@ -116,6 +136,14 @@ std::string list_extracts(const std::vector<FoundExtract>& found) {
 }
 
 }  // namespace
+
+void AlteredRange::alter(std::string_view before, char* to) const {
+  constexpr char kSmallFloatByte = 0x3c;  // At every width.
+  for (uint64_t at = offset; at < offset + size; ++at) {
+    const int stepped = before[at] ^ ((at - offset) % sizeof(uint32_t) == 0 ? 1 : 0);
+    to[at] = way == Way::filled ? kSmallFloatByte : static_cast<char>(way == Way::inverted ? ~before[at] : stepped);
+  }
+}
 
 void Kernel::describe_outputs() {
   const shader::Program program = original.program();
@@ -139,7 +167,7 @@ void Kernel::describe_outputs() {
   }
   // Bytes that several views share are shown in the type that they were stored as.
   std::ranges::stable_sort(outputs, {}, [](const OutputView& view) { return !view.written; });
-  write_only = find_write_only(extract, use);
+  altered = find_write_only(extract, use);
   // A layout need not cover the members that a shader declares and never reads.
   original.push_constants.resize(std::max<size_t>(original.push_constants.size(), push_bytes_of(program)));
   fit(*this, original, true);

@@ -28,10 +28,18 @@ struct Launch {
   shader::Program program() const { return {std::make_shared<const shader::Module>(spirv), stage}; }
 };
 
-struct ByteRange {
+/// An output that starts with other contents in one run of each side, so that leaving it alone is not right by chance.
+struct AlteredRange {
+  /// What the kernel also reads changes gently: floats stay finite, and an index or a count moves by one.
+  enum class Way { inverted, filled, stepped };
+
   uint32_t region = 0;
   uint64_t offset = 0;
   uint64_t size = 0;
+  Way way = Way::inverted;
+
+  /// Both are the whole region.
+  void alter(std::string_view before, char* to) const;
 };
 
 struct Kernel {
@@ -42,14 +50,14 @@ struct Kernel {
   std::vector<std::string> after;   ///< Empty where it is as before.
   std::vector<analysis::OutputView> outputs;
   std::vector<analysis::OutputView> expected;  ///< Those for which `after` is known.
-  /// What the original writes and never reads, so that it can start as anything.
-  std::vector<ByteRange> write_only;
+  /// What the original writes and never reads, and what it writes and left as it was.
+  std::vector<AlteredRange> altered;
   std::map<uint32_t, std::vector<size_t>> shapes;  ///< By region, of those that were read from a .npy file.
 
   std::string_view expected_bytes(size_t region) const {
     return after[region].empty() ? before[region] : after[region];
   }
-  /// Fills in `outputs` and `write_only`, and fits the original. Throws Error.
+  /// Fills in `outputs` and `altered`, and fits the original. Throws Error.
   void describe_outputs();
 };
 

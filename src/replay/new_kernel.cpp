@@ -6,9 +6,11 @@
 #include <filesystem>
 
 #include "analysis/nearest.hpp"
+#include "compile/glslang.hpp"
 #include "replay/array_file.hpp"
 #include "replay/push_members.hpp"
 #include "replay/shader_interface.hpp"
+#include "shader/costs.hpp"
 #include "shader/spirv.hpp"
 #include "trace/format_traits.hpp"
 #include "trace/limits.hpp"
@@ -42,18 +44,49 @@ std::vector<size_t> parse_sizes(const Setting& input) {
 }
 
 /// NumPy's default types are 64 bits wide, which a shader would silently read as twice as many wrong numbers.
-void check_type(const Setting& input, const Array& array, std::optional<ScalarType> wanted) {
-  if (!array.type || !wanted || (array.type->width == 8 && array.type->kind == Kind::unsigned_integer)) return;
-  if (array.type->width == wanted->width && (array.type->is_float() == wanted->is_float() || wanted->kind > Kind::real))
-    return;
+/// `wanted` is empty if the shader's types are not known.
+void check_type(const Setting& input, const Array& array, const std::vector<ScalarType>& wanted) {
+  if (!array.type || wanted.empty()) return;
+  const ScalarType given = *array.type;
+  const bool fits = std::ranges::any_of(wanted, [given](const ScalarType& type) {
+    // Shaders unpack bytes from integers, and NumPy holds the floats that it lacks in integers.
+    if (given.width == 8 && given.kind == Kind::unsigned_integer && !type.is_float()) return true;
+    return given.width == type.width && (given.is_float() == type.is_float() || type.kind > Kind::real);
+  });
+  if (fits) return;
   throw Error(fmt::format("{} holds {}, and the shader has {} at {}: convert it, or give its bytes as a raw file",
-                          input.value, array.type->name(), wanted->name(), input.name));
+                          input.value, given.name(), wanted.front().name(), input.name));
 }
 
-std::optional<ScalarType> number_type_of(const analysis::ElementLayout& layout) {
+/// An array of vec3 leaves a gap after each element, which the rows of an array of shape (N, 3) lack.
+void check_stride(const Setting& input, const Array& array, const analysis::BlockLayout& layout) {
+  if (!array.type || array.shape.empty() || array.shape.front() < 2) return;
+  const auto [filled, stride] = layout.last_element_bytes();
+  const uint64_t number_bytes = array.type->width / 8;
+  const uint64_t last_axis_bytes = (array.shape.size() > 1 ? array.shape.back() : 1) * number_bytes;
+  if (filled == stride || (filled != last_axis_bytes && filled != array.bytes.size() / array.shape.front())) return;
+  throw Error(
+      fmt::format("{} has rows of {} bytes, and the elements at {} lie {} bytes apart: pad each row to {} numbers",
+                  input.value, filled, input.name, stride, stride / number_bytes));
+}
+
+std::vector<ScalarType> number_types_of(const analysis::ElementLayout& layout) {
   const analysis::Channel& first = layout.channels.front();
-  if (first.bits % 8 != 0 || first.offset != 0) return std::nullopt;
-  return ScalarType{first.kind, static_cast<uint8_t>(first.bits)};
+  if (first.bits % 8 != 0 || first.offset != 0) return {};
+  return {ScalarType{first.kind, static_cast<uint8_t>(first.bits)}};
+}
+
+/// Empty if the shader also moves whole structures that way.
+std::vector<ScalarType> types_moved_by_address(const shader::Program& program) {
+  std::vector<ScalarType> types;
+  for (const shader::Instruction& in : program.module.instructions()) {
+    const bool is_store = in.op == spv::OpStore || in.op == spv::OpAtomicStore;
+    if (!is_store && in.op != spv::OpLoad && in.op != spv::OpAtomicLoad && !shader::is_atomic_update(in.op)) continue;
+    const shader::Type& pointer = program.declarations.type_of(in[is_store ? 1 : 3]);
+    if (pointer.storage_class != spv::StorageClassPhysicalStorageBuffer) continue;
+    if (types.emplace_back(program.declarations.type(pointer.element).scalar).kind == Kind::none) return {};
+  }
+  return types;
 }
 
 class KernelBuilder {
@@ -64,6 +97,14 @@ class KernelBuilder {
       const auto type = variables.empty() ? std::nullopt : descriptor_type_of(program_, *variables.front());
       if (!type)
         throw Error(fmt::format("--new can't supply binding {}.{}, which is no buffer or image", use.set, use.binding));
+      if (variables.size() > 1 && compile::lower_extension(kernel.facts.path) == ".hlsl") {
+        throw Error(
+            fmt::format("{} and {} are both at binding {}.{}, since Vulkan tells no register classes apart: number "
+                        "them differently, "
+                        "or give them [[vk::binding(N)]]",
+                        name_of_variable(program_, *variables[0]), name_of_variable(program_, *variables[1]), use.set,
+                        use.binding));
+      }
       variables_.push_back(variables.front());
       kernel.extract.bindings.push_back({use.set, use.binding, static_cast<uint32_t>(*type), 1});
       if (type == VK_DESCRIPTOR_TYPE_SAMPLER)
@@ -122,7 +163,7 @@ class KernelBuilder {
     if (view == kernel_.outputs.end()) throw Error(fmt::format("--expect: the shader can't write {}", input.name));
     Array array = input.value.starts_with(kZeros) ? Array{std::string(view->size, '\0')} : read_array(input.value);
     if (!view->type_assumed)
-      check_type(input, array, view->texels ? number_type_of(*view->texels) : view->block->only_type());
+      check_type(input, array, view->texels ? number_types_of(*view->texels) : view->block->types());
     if (array.bytes.size() != view->size) {
       throw Error(fmt::format("--expect: {} holds {} bytes, and {} has {}", input.value, array.bytes.size(), input.name,
                               view->size));
@@ -149,8 +190,10 @@ class KernelBuilder {
     std::vector<std::string> names;
     for (size_t index = 0; index < variables_.size(); ++index) {
       const trace::ExtractBinding& binding = kernel_.extract.bindings[index];
-      for (const std::string& name :
-           {fmt::format("{}.{}", binding.set, binding.binding), name_of_variable(program_, *variables_[index])}) {
+      std::vector own{fmt::format("{}.{}", binding.set, binding.binding)};
+      for (const shader::Instruction* variable : used_variables(program_, binding.set, binding.binding))
+        own.push_back(name_of_variable(program_, *variable));
+      for (const std::string& name : own) {
         if (wanted == name) return {index, 0};
         const auto element = wanted.starts_with(name + ".") ? number_of(wanted.substr(name.size() + 1)) : std::nullopt;
         if (element && *element >= 0 && *element < kMostElements && program_.contents(*variables_[index]).is_array())
@@ -187,6 +230,7 @@ class KernelBuilder {
   void add_addressed(const Setting& input, std::vector<Setting>& pushed) {
     const uint64_t address = 0x5752'0000'0000'0000 + (uint64_t{kernel_.extract.addresses.size()} << 40);
     Array array = buffer_contents(input);
+    check_type(input, array, types_moved_by_address(program_));
     kernel_.extract.addresses.push_back({address, array.bytes.size(), static_cast<uint32_t>(kernel_.before.size())});
     add_region(input, std::move(array), trace::kNone, 0);
     pushed.push_back({input.name, std::to_string(address)});
@@ -202,7 +246,8 @@ class KernelBuilder {
       return array;
     }
     const analysis::BlockLayout layout(program_, variable);
-    check_type(input, array, layout.only_type());
+    check_type(input, array, layout.types());
+    check_stride(input, array, layout);
     if (array.bytes.size() < layout.least_bytes()) {
       throw Error(fmt::format("{} holds {} bytes, and the shader's block at {} has {}", input.value, array.bytes.size(),
                               input.name, layout.least_bytes()));
@@ -214,7 +259,7 @@ class KernelBuilder {
   uint32_t format_for(const Setting& input, const shader::Instruction& image, std::optional<ScalarType> type,
                       size_t channels) const {
     if (const VkFormat declared = declared_format_of(image); declared != VK_FORMAT_UNDEFINED) {
-      check_type(input, {"", type}, number_type_of(layout_of_format(declared).value()));
+      check_type(input, {"", type}, number_types_of(layout_of_format(declared).value()));
       return declared;
     }
     const ScalarType read_as = program_.declarations.type(image[2]).scalar;

@@ -117,28 +117,57 @@ void Trial::check_original() {
   }
   original.has_expected_output = !kernel_.expected.empty() || kernel_.facts.work;
   set_output(original, std::move(worst));
+}
 
-  const auto has_changed = [this](const analysis::OutputView& view) {
-    return reference_[view.region] != kernel_.before[view.region];
-  };
-  if (kernel_.facts.work && kernel_.write_only.empty() && std::ranges::none_of(kernel_.outputs, has_changed)) {
-    conditions.warnings.emplace_back(
-        "the dispatch changes nothing, so a variant that does nothing would pass: extract another one with PATTERN#N");
+/// A program often computes the same output in every frame, and then a variant that stores nothing leaves it right.
+void Trial::run_altered_original() {
+  Snapshot& altered = altered_reference_.emplace();
+  try {
+    if (!kernel_.altered.empty()) {
+      process_.run(kOriginal, true);
+      altered = snapshot();
+    }
+  } catch (const LaunchFailure& failure) {
+    conditions.warnings.push_back(
+        fmt::format("a variant that leaves an output alone may pass, since the original fails on other contents: {}",
+                    failure.what()));
   }
+  const auto shows_a_write = [&](const analysis::OutputView& view) {
+    std::string start = kernel_.before[view.region];
+    if (reference_[view.region] != start) return true;
+    for (const AlteredRange& range : kernel_.altered) {
+      if (range.region == view.region) range.alter(kernel_.before[view.region], start.data());
+    }
+    return !altered.empty() && altered[view.region] != start;
+  };
+  if (std::ranges::none_of(kernel_.outputs, shows_a_write)) {
+    conditions.warnings.push_back(fmt::format("{} changes nothing, so a variant that does nothing would pass{}",
+                                              kernel_.facts.name,
+                                              kernel_.facts.work ? ": extract another dispatch with PATTERN#N" : ""));
+  }
+}
+
+std::vector<std::string> Trial::own_overruns(uint32_t id) {
+  const std::vector<uint32_t> regions = process_.find_overruns(id);
+  if (regions.empty()) return {};
+  const std::vector<uint32_t> excused = process_.find_overruns(kOriginal);
+  std::vector<std::string> slots;
+  for (const uint32_t region : regions) {
+    const auto view = std::ranges::find(kernel_.outputs, region, &analysis::OutputView::region);
+    if (view != kernel_.outputs.end() && std::ranges::count(excused, region) == 0) slots.push_back(view->slot());
+  }
+  return slots;
 }
 
 Outcome Trial::check(uint32_t id, const Launch& launch) {
   Outcome outcome = describe_launch(launch);
-  // A program often computes the same output in every frame, and then a variant that stores nothing leaves it right.
-  if (!kernel_.write_only.empty() && inverted_reference_.empty()) {
-    process_.run(kOriginal, true);
-    inverted_reference_ = snapshot();
-  }
+  if (!altered_reference_) run_altered_original();
+  const Snapshot& altered = altered_reference_.value();
   try {
     load(id, launch, outcome);
     OutputCheck worst;
-    if (!inverted_reference_.empty()) process_.run(id, true);
-    OutputCheck inverted = inverted_reference_.empty() ? OutputCheck{} : compare(kernel_.outputs, inverted_reference_);
+    if (!altered.empty()) process_.run(id, true);
+    OutputCheck inverted = altered.empty() ? OutputCheck{} : compare(kernel_.outputs, altered);
     inverted.with_inverted_outputs = true;
     Snapshot first;
     for (int run = 0; run < kCheckedRuns - 1; ++run) {
@@ -149,6 +178,8 @@ Outcome Trial::check(uint32_t id, const Launch& launch) {
       if (run == 0 || varies) keep_worse(worst, compare(kernel_.outputs, reference_));
     }
     keep_worse(worst, std::move(inverted));
+    worst.overruns = own_overruns(id);
+    if (!worst.overruns.empty()) worst.match = OutputMatch::differs;
     set_output(outcome, std::move(worst));
   } catch (const LaunchFailure& failure) {
     set_failure(outcome, failure);

@@ -41,6 +41,8 @@ class Trial {
 
   void load(uint32_t id, const Launch& launch, analysis::Outcome& outcome);
   void check_original();
+  void run_altered_original();
+  std::vector<std::string> own_overruns(uint32_t id);
   analysis::OutputCheck compare(std::span<const analysis::OutputView> views, const Snapshot& expected) const;
   Snapshot snapshot() const;
   RunTimes time_one(uint32_t id, bool flushed);
@@ -49,7 +51,7 @@ class Trial {
   const Kernel& kernel_;
   ExecutorProcess process_;
   Snapshot reference_;
-  Snapshot inverted_reference_;  // Empty if the kernel has no write-only output.
+  std::optional<Snapshot> altered_reference_;  // Once a variant has needed it. Empty if there is none.
   std::map<uint32_t, double> last_interval_ns_;
   bool is_warm_ = false;
   double warm_ns_ = 0;  ///< The original's time after the first warm-up.

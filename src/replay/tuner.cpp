@@ -31,6 +31,7 @@ std::vector<Axis> axes_of(const Changes& changes) {
       throw Error(fmt::format("{0} is given twice: list its values together, as in {0}=8,16", name));
     Axis& axis = axes.emplace_back(Axis{name, {}, is_macro});
     for (std::string& value : split_values(list)) {
+      if (value.empty() && !is_macro) throw Error(fmt::format("--spec {}={} has an empty value", name, list));
       if (std::ranges::count(axis.values, value) == 0) axis.values.push_back(std::move(value));
     }
   };
@@ -114,11 +115,19 @@ class Tuner : public analysis::SearchSubject {
       if (was_tried_[index] && !is_ranked[index]) result_.variants.push_back(variants_[index]);
     }
     result_.not_tried = variants_.size() - result_.variants.size();
+    for (const auto& [name, is_declared] : is_ever_declared_) {
+      if (!is_declared && result_.not_tried == 0)
+        throw Error(fmt::format("--spec: with none of these macros has the shader the constant '{}'", name));
+    }
     result_.seconds = seconds();
     result_.conditions = trials_.front().conditions;
     for (const Trial& trial : trials_) {
       if (!trial.conditions.by_clock) result_.conditions.why_no_clock = trial.conditions.why_no_clock;
       result_.conditions.by_clock &= trial.conditions.by_clock;
+      std::vector<std::string>& warnings = result_.conditions.warnings;
+      for (const std::string& warning : trial.conditions.warnings) {
+        if (std::ranges::count(warnings, warning) == 0) warnings.push_back(warning);
+      }
     }
     return std::move(result_);
   }
@@ -147,9 +156,25 @@ class Tuner : public analysis::SearchSubject {
     return &entry->second;
   }
 
+  /// A macro may leave a constant out of the shader.
+  void drop_absent_constants(TunedVariant& variant) {
+    const compile::Result* module = variant.macros.empty() ? nullptr : compiled(kernels_.front(), changes_of(variant));
+    if (module == nullptr || module->spirv.empty()) return;
+    const shader::Module parsed(module->spirv);
+    const auto declared = shader::Declarations(parsed, {}).specialization();
+    std::erase_if(variant.constants, [&](const Setting& constant) {
+      const bool is_declared = std::ranges::any_of(declared, [&](const shader::SpecializationConstant& own) {
+        return own.name == constant.name || std::to_string(own.id) == constant.name;
+      });
+      is_ever_declared_[constant.name] |= is_declared;
+      return !is_declared;
+    });
+  }
+
   bool check(size_t index) override {
     TunedVariant& variant = variants_[index];
     was_tried_[index] = true;
+    drop_absent_constants(variant);
     const Changes changes = changes_of(variant);
     for (size_t at = 0; at < kernels_.size(); ++at) {
       analysis::Outcome outcome;
@@ -229,6 +254,7 @@ class Tuner : public analysis::SearchSubject {
   std::vector<TunedVariant> variants_;
   std::vector<bool> was_tried_;
   std::set<size_t> released_;
+  std::map<std::string, bool> is_ever_declared_;
   std::map<std::string, compile::Result> modules_;
   analysis::TuneResult result_;
 };

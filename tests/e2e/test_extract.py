@@ -12,6 +12,7 @@ from test_real_programs import FFMPEG
 def assert_replays(path, *options):
     result = replay(path, *options)
     assert result["original"]["output"] == {"match": "exact", "varies": False, "with_inverted_outputs": False,
+                                            "overruns": [],
                                             "resources": []}
     assert result["original"]["median_ns"] > 0 and "variant" not in result
     return result

@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 
+from counting import HEAD, compiled
 from harness import SHADERS, run, started
 from replays import SOURCES, on_known_clock, refusal, replay
 
@@ -52,6 +53,49 @@ def test_a_wrong_variant_is_caught_with_its_first_wrong_element(kernel):
 def test_a_variant_cannot_pass_by_leaving_the_old_output(kernel):
     output = replay(kernel, "--groups", 63, status=1)["variant"]["output"]
     assert output["with_inverted_outputs"] and output["resources"][0]["first"]["index"] == 252
+
+
+ACCUMULATES = HEAD + "void main() { result[id] = 0; for (uint i = 0; i < a; ++i) result[id] += data[id] + i; }"
+
+
+def test_a_variant_cannot_leave_out_an_output_that_the_original_also_reads(capture, tmp_path):
+    spv = compiled(tmp_path / "sum.comp", ACCUMULATES)
+    steady = capture(f"own-kernel spv={spv} a=3 frames=2", "--extract", "kernel#1").path
+    assert replay(steady, "--shader", tmp_path / "sum.comp")["warnings"] == []
+    idle = compiled(tmp_path / "idle.comp", HEAD + "void main() {}")
+    assert replay(steady, "--shader", idle, status=1)["variant"]["output"]["with_inverted_outputs"]
+
+
+def test_a_dispatch_that_never_changes_anything_gets_a_warning(capture, tmp_path):
+    spv = compiled(tmp_path / "never.comp", HEAD + "void main() { if (a > 9) result[id] = 1; }")
+    [warning] = replay(capture(f"own-kernel spv={spv}", "--extract", "kernel").path, "--shader", spv)["warnings"]
+    assert "changes nothing" in warning
+
+
+def test_a_variant_may_not_write_past_the_end_of_an_output(kernel, edited):
+    unchecked = edited("if (at >= count) return;", "")
+    replay(kernel, "--shader", unchecked, "--spec", "0=64", "--keep-invocations")
+    variant = replay(kernel, "--shader", unchecked, "--spec", "0=48", "--keep-invocations", status=1)["variant"]
+    assert (variant["status"], variant["output"]["overruns"]) == ("wrong_output", ["0.1"])
+
+
+def test_a_variant_may_not_declare_another_format_than_its_image_has(capture, tmp_path):
+    blit = capture("blit narrow", "--extract", "blit").path
+    for name, status in (("rgba8", 0), ("rgba32f", 2)):
+        source = (SOURCES / "blit.comp").read_text().replace("binding = 1", f"binding = 1, {name}")
+        variant = replay(blit, "--shader", compiled(tmp_path / "blit.comp", source), status=status)["variant"]
+        assert status == 0 or "another format" in variant["message"]
+
+
+def test_watching_overwrites_only_what_it_saved_itself(kernel, edited, tmp_path):
+    (tmp_path / "0.1.bin").write_text("mine")
+    source = edited("void main", "void main(")
+    with started("wr-replay", kernel, "--shader", source, "--save", tmp_path, "--watch", "--runs", 2) as process:
+        waits = (line for line in process.stderr if "watching for changes" in line or "--force" in line)
+        assert "watching" in next(waits)
+        source.write_text(SOURCE.read_text())
+        assert "--force" in next(waits)
+    assert (tmp_path / "0.1.bin").read_text() == "mine"
 
 
 def test_a_variant_may_not_write_its_input(kernel, edited):
@@ -153,7 +197,7 @@ def test_counts_printf_and_validation_work_on_a_variant(kernel, edited):
 
 
 def test_validation_finds_a_variants_access_out_of_bounds(kernel):
-    result = replay(kernel, "--push", "count=260", "--groups", 65, "--validate", "gpu", env={})
+    result = replay(kernel, "--push", "count=260", "--groups", 65, "--validate", "gpu", env={}, status=1)
     assert any(message["severity"] == "error" for message in result["messages"])
 
 

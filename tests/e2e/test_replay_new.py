@@ -1,5 +1,6 @@
 """wr-replay --new runs a shader on files, and --trace-invocation steps through it."""
 
+import math
 import shutil
 import struct
 
@@ -118,6 +119,37 @@ def test_bad_files_and_bindings_are_refused(new, tmp_path):
 
 def results_of(step):
     return [(value["name"], value["value"]) for value in step["values"] if value["kind"] != "computed"]
+
+
+@pytest.mark.parametrize("members, good, bad, told", [
+    ("vec3 given[]", ("<f4", (2, 4)), ("<f4", (2, 3)), "pad each row to 4 numbers"),
+    ("float given[]", ("<f4", (8,)), ("|u1", (32,)), "holds uint8"),
+    ("uint count; float given[]", ("<f4", (8,)), ("<f8", (8,)), "holds float64"),
+])
+def test_an_array_that_the_shader_would_misread_is_refused(new, tmp_path, members, good, bad, told):
+    def options(kind, shape):
+        array = write_npy(tmp_path / "in.npy", kind, shape, [1] * math.prod(shape))
+        return new(f"#version 450\nlayout(binding = 0) buffer In {{ {members}; }};\nvoid main() {{ given[1] *= 2; }}",
+                   "--buffer", f"0.0={array}", groups=1)
+    replay(*options(*good))
+    assert told in refusal(*options(*bad))
+
+
+def test_an_array_behind_an_address_must_have_the_shaders_type(tmp_path):
+    doubles = write_npy(tmp_path / "in.npy", "<f8", (4,), [1, 2, 3, 4])
+    (tmp_path / "k.comp").write_text("""#version 450
+#extension GL_EXT_buffer_reference : require
+layout(buffer_reference) buffer Floats { float values[]; };
+layout(push_constant) uniform Parameters { Floats given; };
+void main() { given.values[0] *= 2; }""")
+    assert "holds float64" in refusal("--new", tmp_path / "k.comp", "--groups", 1, "--buffer", f"given={doubles}")
+
+
+def test_hlsl_registers_that_fall_on_one_binding_are_refused(tmp_path):
+    (tmp_path / "k.hlsl").write_text("StructuredBuffer<float> given : register(t0);\n"
+                                     "RWStructuredBuffer<float> sums : register(u0);\n"
+                                     "[numthreads(1, 1, 1)] void main() { sums[0] += given[0]; }")
+    assert "both at binding 0.0" in refusal("--new", tmp_path / "k.hlsl", "--groups", 1, "--buffer", "0.0=zeros:4")
 
 
 def test_a_trace_lists_each_line_with_its_values(double):

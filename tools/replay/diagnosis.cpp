@@ -44,7 +44,7 @@ bool run_for_diagnosis(const Request& request) {
   const Launch& launch = text.starts_with("variant") ? subject.variant.value() : subject.kernel.original;
   ShaderNeeds needs;
   needs.add(launch.spirv);
-  Executor executor(subject.kernel, {request.trial.executor.device, Timing::timestamp}, needs);
+  Executor executor(subject.kernel, {request.trial.executor.device, Timing::timestamp, false}, needs);
   executor.load(0, launch, 0);
   executor.run(0, false, {});
   return true;

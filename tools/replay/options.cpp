@@ -1,9 +1,7 @@
 #include "replay/options.hpp"
-#include "compile/glslang.hpp"
 
 #include <fmt/core.h>
 #include <cmath>
-#include <utility>
 
 #include "cli/console.hpp"
 #include "range/options.hpp"
@@ -32,15 +30,11 @@ double parse_seconds(const std::string& text) {
   return static_cast<double>(nanoseconds) / 1e9;
 }
 
-void SharedOptions::settle(const std::optional<std::string>& source) {
+void SharedOptions::check(bool has_source) const {
   if (changes.keep_invocations && !changes.groups.empty())
     throw Error("--keep-invocations and --groups both set the launch size: drop one of them");
-  if (!source && (!changes.compile.macros.empty() || !changes.compile.include_folders.empty()))
+  if (!has_source && (!changes.compile.macros.empty() || !changes.compile.include_folders.empty()))
     throw Error("-D and -I need the shader's source: give it with --shader");
-  if (!source || compile::lower_extension(*source) != ".wgsl") return;
-  // WGSL's overrides are set as it is compiled.
-  for (analysis::Setting& constant : std::exchange(changes.constants, {}))
-    changes.compile.macros.push_back({std::move(constant.name), std::move(constant.value)});
 }
 
 std::vector<Kernel> SharedOptions::kernels_of(const std::string& path, bool only_one) const {

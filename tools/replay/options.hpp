@@ -15,8 +15,8 @@ struct SharedOptions {
   bool any_subgroup_size = false;
   std::string format;
 
-  /// Throws Error on options that don't go together. `source` is the file that is compiled, if any.
-  void settle(const std::optional<std::string>& source);
+  /// Throws Error on options that don't go together.
+  void check(bool has_source) const;
   /// From a capture, as these options choose and adjust them.
   std::vector<Kernel> kernels_of(const std::string& path, bool only_one) const;
 };

@@ -33,12 +33,13 @@ Kernel build_kernel(const Request& request, WatchedFiles& files) {
   for (const auto* inputs : {&request.inputs.buffers, &request.inputs.images, &request.inputs.expected}) {
     for (const analysis::Setting& input : *inputs) files.add(input.value);
   }
-  const compile::Result compiled = compile_and_note(request.file, request.changes.compile, files);
+  const Changes changes = request.changes.for_source(request.file);
+  const compile::Result compiled = compile_and_note(request.file, changes.compile, files);
   if (compiled.spirv.empty()) {
     for (const std::string& line : report::printable_lines(compiled.messages)) cli::print_notice(line);
     throw Error(request.file + " does not compile");
   }
-  return make_kernel(request.file, compiled, request.inputs, request.changes);
+  return make_kernel(request.file, compiled, request.inputs, changes);
 }
 
 std::vector<Round> take_rounds(Trial& trial, uint32_t id, bool flushed, uint64_t runs, double max_seconds) {
@@ -80,7 +81,7 @@ void time_and_recheck(const Request& request, const Subject& subject, Trial& tri
       analysis::median_of(take_rounds(trial, Trial::kOriginal, !flushed, kLeastRounds, 0), &Round::original_ns);
 }
 
-std::vector<std::string> save_outputs(const Request& request, const Kernel& kernel, const Trial& trial) {
+std::vector<std::string> save_outputs(Request& request, const Kernel& kernel, const Trial& trial) {
   std::error_code error;
   if (fs::create_directories(request.save, error); error)
     throw Error(fmt::format("cannot make the folder {}: {}", request.save, error.message()));
@@ -88,11 +89,12 @@ std::vector<std::string> save_outputs(const Request& request, const Kernel& kern
   for (const analysis::OutputView& view : kernel.outputs) {
     if (!view.written) continue;
     const OutputFile file = file_of(kernel, view, trial.outputs()[view.region]);
-    cli::write_file(saved.emplace_back(fs::path(request.save) / file.name), request.force,
-                    [&file](const report::Sink& sink) {
-                      sink(file.head);
-                      sink(file.data);
-                    });
+    const std::string& path = saved.emplace_back(fs::path(request.save) / file.name);
+    cli::write_file(path, request.force || request.own_files.contains(path), [&file](const report::Sink& sink) {
+      sink(file.head);
+      sink(file.data);
+    });
+    request.own_files.insert(path);
   }
   return saved;
 }
@@ -116,18 +118,18 @@ Subject build_subject(const Request& request, WatchedFiles& files) {
   // With --new, all but another shader describes the kernel itself.
   if (request.is_new ? !request.changes.shader : !request.changes.any()) return subject;
   std::optional<compile::Result> compiled;
-  if (request.changes.shader)
-    compiled =
-        compile_and_note(*request.changes.shader, options_for(subject.kernel.original, request.changes.compile), files);
+  const Changes changes = request.changes.for_source(request.changes.shader.value_or(""));
+  if (changes.shader)
+    compiled = compile_and_note(*changes.shader, options_for(subject.kernel.original, changes.compile), files);
   try {
-    subject.variant = make_variant(subject.kernel, request.changes, compiled ? &*compiled : nullptr);
+    subject.variant = make_variant(subject.kernel, changes, compiled ? &*compiled : nullptr);
   } catch (const LaunchFailure& failure) {
     set_failure(subject.rejected.emplace(), failure);
   }
   return subject;
 }
 
-int replay_once(const Request& request, WatchedFiles& files) {
+int replay_once(Request& request, WatchedFiles& files) {
   const Subject subject = build_subject(request, files);
   Trial trial(subject.kernel, request.trial);
   ReplayResult result{.kernel = subject.kernel.facts, .original = trial.original, .variant = subject.rejected};
@@ -152,7 +154,6 @@ void watch(Request request) {
     WatchedFiles files;
     try {
       replay_once(request, files);
-      request.force = true;  // What --save wrote is this run's own.
     } catch (const Error& error) {
       if (files.empty()) throw;
       cli::print_error(error.what());

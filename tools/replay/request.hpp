@@ -2,6 +2,8 @@
 
 // All that a run of wr-replay was asked for.
 
+#include <set>
+
 #include "replay/new_kernel.hpp"
 #include "replay/options.hpp"
 #include "replay/watched_files.hpp"
@@ -16,6 +18,7 @@ struct Request : SharedOptions {
   NewInputs inputs;
   std::string save;
   bool force = false;
+  std::set<std::string> own_files;  ///< What --save has written under --watch, and may write again.
   uint64_t runs = 20;
   double max_seconds = 10;
   bool watch = false;
@@ -34,7 +37,7 @@ struct Subject {
 /// Adds the paths that it reads to `files`, also if it then throws Error.
 Subject build_subject(const Request& request, WatchedFiles& files);
 /// Checks, times and reports once. Returns the exit status.
-int replay_once(const Request& request, WatchedFiles& files);
+int replay_once(Request& request, WatchedFiles& files);
 /// Does so after each change of a file, until the tool is interrupted.
 [[noreturn]] void watch(Request request);
 

@@ -103,12 +103,25 @@ BlockLayout::Name BlockLayout::name(uint64_t offset) const {
   return found;
 }
 
+std::vector<shader::ScalarType> BlockLayout::types() const {
+  std::vector<shader::ScalarType> all;
+  for (const Node& node : nodes_) {
+    if (node.scalar.kind != shader::Kind::none) all.push_back(node.scalar);
+  }
+  return all;
+}
+
+std::pair<uint64_t, uint64_t> BlockLayout::last_element_bytes() const {
+  const Node* node = &nodes_.back();
+  while (!node->members.empty()) node = &nodes_[node->members.back().node];
+  return {node->stride == 0 ? 0 : end_of(node->element), node->stride};
+}
+
 std::optional<shader::ScalarType> BlockLayout::only_type() const {
   std::optional<shader::ScalarType> only;
-  for (const Node& node : nodes_) {
-    if (node.scalar.kind == shader::Kind::none) continue;
-    if (only && (only->kind != node.scalar.kind || only->width != node.scalar.width)) return std::nullopt;
-    only = node.scalar;
+  for (const shader::ScalarType& type : types()) {
+    if (only && (only->kind != type.kind || only->width != type.width)) return std::nullopt;
+    only = type;
   }
   return only;
 }

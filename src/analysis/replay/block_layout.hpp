@@ -28,6 +28,10 @@ class BlockLayout {
   /// The number that holds this byte.
   Element at(uint64_t offset) const { return descend(offset, nullptr); }
   Name name(uint64_t offset) const;
+  /// Of each of its numbers. A type may come several times.
+  std::vector<shader::ScalarType> types() const;
+  /// Of the array that it ends in: the bytes that an element fills, and its stride. Both are 0 without one.
+  std::pair<uint64_t, uint64_t> last_element_bytes() const;
   /// The type of all its numbers, if they are alike.
   std::optional<shader::ScalarType> only_type() const;
   /// The bytes that a buffer must have at least. An array of no fixed length may be empty.

@@ -67,8 +67,9 @@ struct OutputCheck {
   OutputMatch match = OutputMatch::exact;
   std::vector<ResourceDifference> resources;
   bool varies = false;  ///< Its own runs do not give the same bits.
-  /// The differences showed only in the run whose write-only outputs started with other contents.
+  /// The differences showed only in the run whose outputs started with other contents.
   bool with_inverted_outputs = false;
+  std::vector<std::string> overruns;  ///< The slots past whose end a variant writes, and the original does not.
 };
 
 /// `expected` and `actual` have the bytes of each region. Where views overlap, a byte counts for the first of them.

@@ -43,6 +43,7 @@ Value output_value(const Outcome& outcome) {
       .set("match", has_verdict ? Value(name_of(output.match)) : Value(Unavailable::not_requested))
       .set("varies", output.varies)
       .set("with_inverted_outputs", output.with_inverted_outputs)
+      .set("overruns", output.overruns)
       .set("resources", list_of(output.resources, difference_object));
 }
 
@@ -118,6 +119,8 @@ std::string describe_conditions(const analysis::ReplayConditions& conditions) {
 }
 
 std::string describe_first_difference(const Value& output) {
+  if (const Value& slot = output["overruns.0"]; !slot.is_null())
+    return fmt::format("it writes past the end of binding {}", slot.text());
   std::string text;
   output["resources"].for_each([&](const Value& resource) {
     if (!text.empty() || resource["match"].text() != output["match"].text()) return;
