@@ -57,14 +57,14 @@ class CapturePage {
     const Report range = report::range_report(files_, request_);
     analysis::LintOptions options;
     options.frame_boundary = request_.frame_boundary;
+    options.frames = frames_;
     std::vector<std::string> linted{runs_.timed};
     if (counted_ && runs_.counted != runs_.timed) linted.push_back(runs_.counted);
     lint_ = analysis::lint(linted, options);
 
     show_part("time", "Where the time goes", [&] { show_breakdown(range); });
     show_part("kernels", "Kernels", [&] { show_kernels(range); });
-    show_part("frames", "Frames",
-              [&] { show_frames(html_, capture_, frames_, range.document["total.median_ns"].number()); });
+    show_part("frames", "Frames", [&] { show_frames(html_, capture_, frames_, median_frame_ns(range)); });
     show_part("memory", "Memory", [&] { html_.show(report::memory_report(capture_, request_.selection.frames)); });
     show_part("findings", "Findings", [&] { show_findings(); });
     if (files_.size() > 1) html_.leave_out("Only the table of kernels is of all runs. The rest is of the first.");
@@ -82,6 +82,14 @@ class CapturePage {
     for (const std::string& warning : summary.warnings) html_.note({"Warning: " + warning, report::Tone::warning});
     html_.leave_out("All times, since the capture has no frame.");
     return html_.finish(std::filesystem::path(capture_.program().path).filename().string(), "");
+  }
+
+  /// Of whole frames, also where the table of kernels selects a part of each.
+  std::optional<double> median_frame_ns(const Report& range) const {
+    if (request_.selection.named.empty()) return range.document["total.median_ns"].number();
+    report::RangeRequest whole = request_;
+    whole.selection = {.frames = request_.selection.frames};
+    return report::range_report(files_, whole).document["total.median_ns"].number();
   }
 
   void show_part(const char* id, const char* title, const std::function<void()>& show) {

@@ -7,6 +7,7 @@
 #include "page/page.hpp"
 #include "page/shader_text.hpp"
 #include "report/range/inputs.hpp"
+#include "report/range/range_document.hpp"
 #include "report/text.hpp"
 
 namespace wr::page {
@@ -35,13 +36,10 @@ Value histogram_of(const report::Baseline& side, const Value& row, const char* w
   const analysis::Group* group = row["kind"].text() == "total" ? &range.total
                                  : found != range.groups.end() ? &*found
                                                                : nullptr;
-  if (group == nullptr || group->histogram.counts.empty()) return {};
-  const analysis::Histogram& histogram = group->histogram;
-  return Object()
-      .set("from_ns", histogram.from_ns)
-      .set("bin_ns", histogram.bin_ns)
-      .set("counts", histogram.counts)
-      .set("above", histogram.above);
+  if (group == nullptr) return {};
+  const bool by_spans = row["measure"].text() == "span" && group->running;
+  const analysis::Histogram& histogram = by_spans ? group->running->histogram : group->histogram;
+  return histogram.counts.empty() ? Value() : Value(report::histogram_object(histogram));
 }
 
 class ComparisonPage {

@@ -22,7 +22,7 @@ constexpr size_t kWidestRowName = 48;
 
 struct ChosenFrame {
   uint64_t index = 0;
-  double gpu_ns = 0;
+  std::optional<double> gpu_ns;
 };
 
 /// Of each step of frames it keeps the slowest, so that no hitch is averaged away.
@@ -30,19 +30,24 @@ struct FrameSeries {
   std::map<uint64_t, List> points;  ///< By step: the frame, its GPU time and its wall time.
   std::optional<ChosenFrame> typical;
   std::optional<ChosenFrame> slowest;
+  std::optional<uint64_t> saved_for;  ///< By --save-when. It counts as the slowest, whatever its GPU time.
   uint64_t step = 1;
 
   void add(const Value& row, std::optional<double> median_ns) {
-    const std::optional<double> gpu_ns = row["gpu_ns"].number();
-    if (!gpu_ns || !row["settled"].is_true() || row["incomplete"].is_true() || row["sampled_out"].is_true()) return;
-    const ChosenFrame frame{*row["index"].get<uint64_t>(), *gpu_ns};
+    const bool is_whole = row["settled"].is_true() && !row["incomplete"].is_true() && !row["sampled_out"].is_true();
+    const Value gpu_ns = is_whole ? row["gpu_ns"] : Value();
+    const ChosenFrame frame{*row["index"].get<uint64_t>(), gpu_ns.number()};
+    if (!frame.gpu_ns && frame.index != saved_for) return;
     List& point = points[frame.index / step];
     const auto longer = [](const Value& gpu, const Value& wall) { return std::max(gpu.number(), wall.number()); };
-    if (point.empty() || longer(row["gpu_ns"], row["wall_ns"]) > longer(point[1], point[2]))
-      point = {frame.index, row["gpu_ns"], row["wall_ns"]};
-    if (!slowest || frame.gpu_ns > slowest->gpu_ns) slowest = frame;
-    const auto distance = [&](const ChosenFrame& one) { return std::abs(one.gpu_ns - median_ns.value_or(0)); };
-    if (median_ns && (!typical || distance(frame) <= distance(*typical))) typical = frame;
+    if (point.empty() || longer(gpu_ns, row["wall_ns"]) > longer(point[1], point[2]))
+      point = {frame.index, gpu_ns, row["wall_ns"]};
+    if (!slowest || frame.index == saved_for || (slowest->index != saved_for && frame.gpu_ns > slowest->gpu_ns))
+      slowest = frame;
+    const auto distance = [&](const ChosenFrame& one) {
+      return std::abs(one.gpu_ns.value_or(0) - median_ns.value_or(0));
+    };
+    if (median_ns && frame.gpu_ns && (!typical || distance(frame) <= distance(*typical))) typical = frame;
   }
 };
 
@@ -65,7 +70,8 @@ void show_timeline(Html& html, const trace::Capture& capture, const char* which,
     items.emplace_back(List{row, start, length, item["id"]});
   });
   html.begin_block(
-      fmt::format("{} frame: {}, with {} of GPU time", which, frame.index, report::format_duration(frame.gpu_ns)));
+      fmt::format("{} frame: {}{}", which, frame.index,
+                  frame.gpu_ns ? ", with " + report::format_duration(*frame.gpu_ns) + " of GPU time" : ""));
   if (items.empty()) return html.note({"None of its work has a start time."});
   html.chart("timeline",
              "Each bar is one work item. Zoom with + and − or Ctrl and the wheel, and move with the arrow keys or by "
@@ -83,6 +89,7 @@ void show_frames(Html& html, const trace::Capture& capture, const analysis::Fram
   const FrameRange selected = frames.resolve(capture);
   const FrameRange recorded = analysis::recorded_frames(capture).value_or(FrameRange{0, 0});
   FrameSeries series;
+  if (capture.saved() != nullptr && capture.division() == nullptr) series.saved_for = capture.saved()->slow_frame;
   series.step += (std::min(selected.last, recorded.last) - std::max(selected.first, recorded.first)) / kMostFramePoints;
   const report::Report all = report::frames_report(capture, frames);
   all.document["frames"].for_each([&](const Value& row) { series.add(row, median_ns); });

@@ -134,7 +134,14 @@ void Html::row(const report::Cells& row) {
   const bool is_source = headings_.back().title == "code";
   if (rows_++ >= (is_source ? kMostCodeLines : kMostRows) || is_full()) return void(++rows_left_out_);
   markup(is_source ? "<tr class=\"source\">" : "<tr>");
-  for (size_t column = 0; column < row.size(); ++column) cell(row[column], headings_[column].unit);
+  for (size_t column = 0; column + (is_source ? 1 : 0) < row.size(); ++column)
+    cell(row[column], headings_[column].unit);
+  if (is_source) {
+    markup(fmt::format("<td class=\"{}\">", class_of(row.back().tone)));
+    append_escaped(body_,
+                   report::shorten(paths_.code_without_folders(report::printable(row.back().text)), kWidestText));
+    markup("</td>");
+  }
   markup("</tr>\n");
 }
 

@@ -51,13 +51,13 @@ function namedRows(names) {
   return {type: 'category', labels: names.map((_, row) => `${row}`), offset: true, ticks: {autoSkip: false, callback: shorten}};
 }
 
-/** @param {[number, number, number | null][]} points The frame, its GPU time and its wall time. @returns {object} */
+/** @param {[number, number | null, number | null][]} points The frame, its GPU time and its wall time. @returns {object} */
 function framesChart(points) {
   const series = (/** @type {string} */ label, /** @type {1 | 2} */ field, /** @type {object} */ style) => ({
     label, data: points.map(point => ({x: point[0], y: point[field]})), borderWidth: 1.5,
     pointRadius: points.length > 60 ? 0 : 2, ...style,
   });
-  const times = points.flatMap(point => [point[1], point[2] || point[1]]).sort((a, b) => a - b);
+  const times = points.flatMap(point => [point[1] || point[2] || 0, point[2] || point[1] || 0]).sort((a, b) => a - b);
   const hasOutliers = times[times.length - 1] > 8 * times[times.length >> 1];
   return {
     type: 'line',

@@ -1,5 +1,6 @@
 #include "page/private_paths.hpp"
 
+#include <fmt/core.h>
 #include <re2/re2.h>
 
 #include "shader/source.hpp"
@@ -11,6 +12,13 @@ namespace {
 
 constexpr size_t kMostFolders = 256;
 constexpr size_t kMostPipelinesSearched = 2000;
+
+// Programs also name their work like paths, as in /encoder/layer.0/MatMul. So a path must begin in a folder that
+// machines have, or end in a file's extension.
+constexpr std::string_view kBeforePath = R"re((^|[\s"'`(=<\[,:])(?:file://)?)re";
+constexpr std::string_view kUsualRoot =
+    "/(?:Users|builds?|home|media|mnt|nix|opt|root|run|srv|tmp|usr|var|work|workspaces?)/";
+constexpr std::string_view kFolder = R"re((?:[^/\s"'<>]+/))re";
 
 }  // namespace
 
@@ -24,7 +32,8 @@ void PrivatePaths::add_files_of(const trace::Capture& capture) {
   add_file(capture.program().path);
   std::set<std::string> seen;
   for (const trace::Pipeline& pipeline : capture.pipelines()) {
-    add_file(pipeline.name());
+    static const RE2 kFileName(R"(.*\.[A-Za-z]\w*(@\w+)?)");
+    if (RE2::FullMatch(pipeline.name(), kFileName)) add_file(pipeline.name());
     for (const trace::Stage& stage : pipeline.stages) {
       if (seen.size() == kMostPipelinesSearched || !seen.insert(stage.shader.hex()).second) continue;
       const Measured<std::string> spirv = capture.shader(stage);
@@ -48,7 +57,8 @@ std::string PrivatePaths::without_known_folders(std::string_view text) const {
     for (size_t at = result.find(folder); at != std::string::npos; at = result.find(folder, at)) {
       // The same letters may also be the middle of a scope's path, or the start of a deeper folder.
       const size_t end = at + folder.size();
-      const bool is_inside = at > 0 && std::isalnum(static_cast<unsigned char>(result[at - 1])) != 0;
+      const bool is_inside =
+          at > 0 && (std::isalnum(static_cast<unsigned char>(result[at - 1])) != 0 || result[at - 1] == '.');
       const size_t stop = result.find_first_of("/ \"'\n", end);
       if (is_inside || (stop != std::string::npos && result[stop] == '/')) {
         at = end;
@@ -61,15 +71,19 @@ std::string PrivatePaths::without_known_folders(std::string_view text) const {
 }
 
 std::string PrivatePaths::without_folders(std::string_view text) const {
-  static const RE2 kAbsolute(R"re((^|[\s"'(=<])/(?:[^/\s"'<>]+/)+)re");
+  static const RE2 kRooted(fmt::format(R"re({}(?:{}|~/|(?:\.\./)+){}*)re", kBeforePath, kUsualRoot, kFolder));
+  static const RE2 kOfFile(fmt::format(R"re({}/{}+([^/\s"'<>]+\.[A-Za-z]\w*(?:$|[^\w/.])))re", kBeforePath, kFolder));
   std::string result = without_known_folders(text);
-  RE2::GlobalReplace(&result, kAbsolute, "\\1");
+  RE2::GlobalReplace(&result, kRooted, "\\1");
+  RE2::GlobalReplace(&result, kOfFile, "\\1\\2");
   return result;
 }
 
 std::string PrivatePaths::code_without_folders(std::string_view code) const {
-  static const RE2 kQuoted(R"re((["<])/(?:[^/"<>\n]+/)+)re");
+  static const RE2 kQuoted(R"re((["<])/(?:[^/*"<>\n]+/)+)re");
+  static const RE2 kRooted(fmt::format("{}{}{}+", kBeforePath, kUsualRoot, kFolder));
   std::string result = without_known_folders(code);
+  RE2::GlobalReplace(&result, kRooted, "\\1");
   RE2::GlobalReplace(&result, kQuoted, "\\1");
   return result;
 }

@@ -6,6 +6,7 @@
 #include "analysis/range/range.hpp"
 #include "analysis/utilization.hpp"
 #include "report/inspect.hpp"
+#include "report/instrumentation.hpp"
 #include "report/range/range_document.hpp"
 #include "report/text.hpp"
 #include "trace/error.hpp"
@@ -19,8 +20,8 @@ constexpr std::array kTopFigures{"first_frame", "last_frame", "frames", "wall_me
 Object top_row(const analysis::Range& range, const analysis::Group& group) {
   const Object all = group_object(range, group);
   Object row;
-  for (const char* field :
-       {"kind", "name", "id", "frames", "calls_per_frame", "median_ns", "p95_ns", "max_ns", "total_ns", "share"})
+  for (const char* field : {"kind", "name", "id", "frames", "calls_per_frame", "median_ns", "p95_ns", "max_ns",
+                            "total_ns", "share", "span_median_ns"})
     row.set(field, all[field]);
   return row;
 }
@@ -96,6 +97,7 @@ std::vector<Note> top_headlines(const TopContext& context, const Value& top, siz
                       : Note{fmt::format("Longest stall {} in frame {}: {}{}", time("stalls.0.duration_ns"),
                                          format_cell(stall["frame"], Unit::id), stall["cause"].text(), culprit),
                              Tone::plain});
+  top["warnings"].for_each([&lines](const Value& text) { lines.push_back({std::string(text.text()), Tone::warning}); });
   // Each keeps to one line, so that the rows below stay in place.
   for (Note& line : lines) line.text = width == 0 ? line.text : shorten(printable(line.text), width);
   return lines;
@@ -106,6 +108,8 @@ std::vector<Note> top_headlines(const TopContext& context, const Value& top, siz
 Object top_figures(const trace::Capture& frames, analysis::GroupBy by) {
   Object figures;
   add_frame_times(frames, figures);
+  const std::string disturbed = frames.settings().count ? disturbance_warning(frames) : "";
+  figures.set("warnings", disturbed.empty() ? List() : List{disturbed});
   const Value no_work = Unavailable::no_timed_work;
   figures.set("total", no_work).set("stalls", top_stalls(frames)).set("groups", List());
   try {
@@ -123,7 +127,7 @@ Object top_figures(const trace::Capture& frames, analysis::GroupBy by) {
 Object no_top_figures() {
   Object figures;
   for (const char* field : kTopFigures) figures.set(field, Missing{"nothing_recorded"});
-  return figures.set("groups", List());
+  return figures.set("groups", List()).set("warnings", List());
 }
 
 Report top_report(const TopContext& context, const Object& figures, std::string_view order, size_t width) {
@@ -136,6 +140,7 @@ Report top_report(const TopContext& context, const Object& figures, std::string_
                    .set("memory_bytes", context.memory_bytes)
                    .set("course_ns", List(context.course_ns.begin(), context.course_ns.end()));
   top.merge(figures).set("groups", sorted_rows(figures["groups"], order));
+  if (context.is_stale) top.set("busy", Unavailable::frame_not_closed);
 
   Report report{.document = std::move(top), .list = "groups"};
   report.headlines = top_headlines(context, report.document, width);
@@ -151,6 +156,11 @@ Report top_report(const TopContext& context, const Object& figures, std::string_
                                          {title("calls", "calls"), "calls_per_frame", Unit::count},
                                          {title("share", "share"), "share", Unit::share},
                                          csv_column("total_ns")}});
+  const auto overlaps = [](const Value& row) { return row["span_median_ns"].number() > row["median_ns"].number(); };
+  if (std::ranges::any_of(*report.document["groups"].get<List>(), overlaps)) {
+    std::vector<Column>& columns = report.sections.back().columns;
+    columns.insert(columns.begin() + 4, {"span", "span_median_ns", Unit::duration});
+  }
   return report;
 }
 

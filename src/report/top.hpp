@@ -23,6 +23,7 @@ struct TopContext {
   std::string state;
   analysis::GroupBy by = analysis::GroupBy::pipeline;
   uint64_t unchanged_ns = 0;  ///< For how long these have been the newest frames.
+  bool is_stale = false;      ///< They ended so long ago that they say nothing of how busy the GPU is now.
   Value memory_bytes;
   std::deque<Value> course_ns;
 };

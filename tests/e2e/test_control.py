@@ -69,6 +69,15 @@ def test_a_number_of_frames_ends_by_itself(tmp_path):
         assert_whole_frames(Capture(tmp_path / "five.wrtrace"), range(3, 8))
 
 
+def test_a_program_that_ends_before_the_frames_do_is_reported(tmp_path):
+    with server(tmp_path, "--paused") as program, ThreadPoolExecutor() as pool:
+        message = pool.submit(program.refusal, "start", "--frames", 100)
+        wait_for(lambda: program.control("status")["state"] == "recording")
+        program.do("frames 5")
+        program.end()
+        assert f"ended after 5 of 100 frames, which are in {program.output}" in message.result()
+
+
 def test_work_that_was_recorded_while_paused_says_so(tmp_path):
     with server(tmp_path, "--paused") as program:
         program.do("frames 2", "record")

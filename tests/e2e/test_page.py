@@ -9,7 +9,9 @@ from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 
+from counting import compiled
 from harness import DEMO, ROOT, document, needs_plain_layer, run
+from running import server
 
 pytestmark = needs_plain_layer
 
@@ -149,6 +151,41 @@ def test_names_and_source_stay_text(browser, show, capture, tmp_path):
         assert (names(browser), find(browser, "img")) == ([HOSTILE], [])
         assert f"// {HOSTILE}" in open_row(browser, HOSTILE).text
         assert chart(browser, "timeline", "chart.data.datasets[0].data.length") == 1
+
+
+@pytest.mark.parametrize("name, shown", [
+    ("/encoder/layer.0/attention/MatMul", "/encoder/layer.0/attention/MatMul"),
+    ("file:///home/someone/k.wgsl", "k.wgsl"),
+    ("blur [/projects/someone/k.comp]", "blur [k.comp]"),
+    ("../someone/k.comp", "k.comp"),
+])
+def test_a_path_loses_its_folders_and_a_name_like_one_stays_whole(browser, show, capture, name, shown):
+    assert "someone" not in show(capture(["wr-scenario", "named-kernel", f"name={name}"]).path)
+    assert names(browser) == [shown]
+
+
+@pytest.mark.parametrize("options", [[], ["--count"]])
+def test_source_keeps_its_slashes_and_loses_only_its_paths(browser, show, capture, tmp_path, options):
+    line = "void main() { a = a /b/a + max(a, /*bias*/2); }"
+    spv = compiled(tmp_path / "k.comp", f"#version 450\nshared uint a, b; // From /home/someone/gen.py\n{line}\n", "-g")
+    assert "someone" not in show(capture(f"named-kernel name=k spv={spv}", *options).path)
+    assert line in open_row(browser, "k").text
+
+
+def test_a_hidden_kernels_distribution_is_of_the_spans_that_were_judged(browser, show):
+    overlap = ROOT / "fixtures" / "format-1" / "overlap.wrtrace"
+    show(overlap, overlap)
+    data = open_row(browser, "hidden").find_element(By.CSS_SELECTOR, "script").get_attribute("textContent")
+    assert json.loads(data)["head"]["from_ns"] == 30000  # Its shortest span. Its durations are 0.
+
+
+def test_a_saved_slow_frame_has_its_timeline(browser, show, tmp_path):
+    with server(tmp_path, "--save-when", "host>1s", "--keep-last", 20) as program:
+        program.do("frames 30", "sleep 1200", "frames 30")
+        program.end()
+    show(program.output)
+    assert "The slowest frame: 30," in find(browser, "#frames")[0].text
+    assert "in use where the capture ends" in find(browser, "#memory")[0].text
 
 
 @pytest.mark.parametrize("name, said", [("recovered", "no clean end"), ("frames", "An earlier release")])

@@ -67,6 +67,15 @@ def test_objects_that_come_and_go_leave_the_ring_with_their_frames(tmp_path):
     assert taken.inspect("memory")["live_bytes_at_end"] < (1 << 20) + 4096
 
 
+def test_a_stop_saves_its_whole_recording_or_says_what_the_ring_has_lost(tmp_path):
+    with server(tmp_path, "--paused", "--keep-last", 10) as program:
+        program.control("start")
+        program.do("frames 30")
+        result = run("wr-control", "stop", "-o", "all.wrtrace", env=program.env, cwd=tmp_path)
+    frames = frames_of(Capture(tmp_path / "all.wrtrace"))
+    assert frames[-1] == 29 and (frames[0] == 0) != (f"lacks frames 0..{frames[0] - 1}" in result.stderr)
+
+
 def test_time_counts_back_from_the_last_work(tmp_path):
     with server(tmp_path, "--keep-last", "300ms") as program:
         end = program.do("frames 5", "sleep 400", "frames 3")

@@ -9,15 +9,18 @@ import signal
 import struct
 import subprocess
 import termios
+import time
+from pathlib import Path
 
 import pyte
 import pytest
 
 import layers
-from harness import SCENARIO, Capture, command_line, environment, run, started, validated
+from harness import DEMO, SCENARIO, Capture, command_line, environment, run, started, validated
 from running import assert_whole_frames, left_behind, private_env, server, wait_for
 
-FIGURES = ["kind", "name", "id", "frames", "calls_per_frame", "median_ns", "p95_ns", "max_ns", "total_ns", "share"]
+FIGURES = ["kind", "name", "id", "frames", "calls_per_frame", "median_ns", "p95_ns", "max_ns", "total_ns", "share",
+           "span_median_ns"]
 
 
 class Terminal:
@@ -185,3 +188,19 @@ def test_a_program_prints_only_after_the_screen_and_ends_with_it(tmp_path):
         shown.assert_restored(0)
         assert b"greeting" in shown.written
     assert left_behind(tmp_path) == []
+
+
+def test_a_program_that_has_long_been_idle_is_not_shown_as_busy(tmp_path):
+    with server(tmp_path, "--count", stage=None) as program:
+        program.do("frames 5")
+        time.sleep(3)
+        top = validated(run("wr-top", "--count", 1, env=program.env).stdout)
+    assert top["unchanged_ns"] > 2e9 and top["unavailable"]["busy"] == "frame_not_closed"
+    assert "disturbed by --count" in top["warnings"][0]
+
+
+def test_it_also_ends_the_program_that_a_script_started(tmp_path):
+    line = f"'{DEMO}' --frames 10000000 --size 8x8 & echo $! > pid; wait"
+    run("wr-top", "--count", 1, "--", "sh", "-c", line, env=private_env(tmp_path), cwd=tmp_path)
+    status = Path(f"/proc/{int((tmp_path / 'pid').read_text())}/status")
+    assert not status.exists() or "zombie" in status.read_text()

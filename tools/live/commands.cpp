@@ -29,6 +29,18 @@ void refuse_bad_ending(const Running& running, const ControlSlot& slot) {
   }
 }
 
+/// Only without a ring, since wr-capture is then about to move the file.
+void refuse_early_end(const Running& running, const std::vector<ControlSlot*>& slots, uint64_t wanted) {
+  uint64_t recorded = 0;
+  for (const ControlSlot* slot : slots)
+    recorded = std::max(recorded, slot->end_frame - std::min<uint64_t>(slot->first_frame, slot->end_frame));
+  const Description& run = running.description();
+  const auto has_device = [](const ControlSlot* slot) { return slot->serves != 0; };
+  if (run.ring.is_on() || recorded >= wanted || std::ranges::any_of(running.slots(), has_device)) return;
+  throw Error(fmt::format("{} ended after {} of {} frames{}", run.program, recorded, wanted,
+                          recorded == 0 ? "" : ", which are in " + run.output));
+}
+
 }  // namespace
 
 std::vector<std::pair<const ControlSlot*, SavedFile>> save_all(const Running& running,
@@ -66,6 +78,7 @@ report::Report control(Verb verb, const ControlRequest& request) {
   if (verb == Verb::stop) controller.stop();
   if (verb == Verb::save) controller.flush();
   const std::vector<ControlSlot*>& slots = controller.slots_seen();
+  refuse_early_end(*running, slots, request.frames);
   for (const ControlSlot* slot : slots) {
     if (ends_recording) refuse_bad_ending(*running, *slot);
   }

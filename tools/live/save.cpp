@@ -84,9 +84,16 @@ std::optional<SavedFile> save_newest(const Running& running, const trace::Contro
     if (!ring.is_on()) source->forget_before(source->totals().recording_first_frame, true);
   });
   std::optional<FrameRange> frames = newest_frames(*source, ring, slot.state == trace::RecordingState::paused);
-  if (frames && only_latest_recording) frames->first = std::max(frames->first, source->totals().recording_first_frame);
+  const uint64_t started = source->totals().recording_first_frame;
+  if (frames && only_latest_recording) frames->first = std::max(source->first_whole_frame(), started);
   if (!frames || frames->first > frames->last) return std::nullopt;
-  return save(running, *source, *frames, {trace::SaveReason::asked}, destination);
+  SavedFile saved = save(running, *source, *frames, {trace::SaveReason::asked}, destination);
+  if (only_latest_recording && frames->first == started) saved.warning.reset();
+  if (only_latest_recording && frames->first > started) {
+    saved.warning = fmt::format("{} lacks frames {} of the recording, which the ring no longer held: see --keep-last",
+                                saved.path, to_string(FrameRange{started, frames->first - 1}));
+  }
+  return saved;
 }
 
 }  // namespace wr::live

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <csignal>
 #include <cstring>
+#include <fstream>
 
 #include "cli/console.hpp"
 #include "trace/error.hpp"
@@ -16,6 +17,8 @@ namespace {
 
 constexpr off_t kHeldOutputBytes = off_t{1} << 20;
 constexpr size_t kLongestMessage = 8192;
+constexpr int kTickUs = 10'000;
+constexpr int kPatienceTicks = 500;
 constexpr char kFolderMark = 'F';
 constexpr char kErrorMark = 'E';
 
@@ -55,6 +58,23 @@ void send_message(const File& line, const std::string& message) {
   _exit(status);
 }
 
+/// A process in another PID namespace gives an id that is someone else's here.
+bool is_captured_by(const live::Running& running, uint64_t pid) {
+  std::ifstream maps(fmt::format("/proc/{}/maps", pid));
+  const std::string name = running.folder().substr(running.folder().rfind('/')) + "/" + trace::ControlFile::kName;
+  return std::string(std::istreambuf_iterator<char>(maps), {}).find(name) != std::string::npos;
+}
+
+/// A script that starts the real program need not pass a signal on.
+void end_captured_processes(const live::Running& running) {
+  for (const int signal : {SIGTERM, SIGKILL}) {
+    for (const trace::ControlSlot* slot : running.slots()) {
+      if (is_captured_by(running, slot->pid)) kill(static_cast<pid_t>(slot->pid), signal);
+    }
+    for (int ticks = 0; ticks < kPatienceTicks && !running.slots().empty(); ++ticks) usleep(kTickUs);
+  }
+}
+
 }  // namespace
 
 Launched::Launched(capture::Job job, bool holds_output) {
@@ -83,7 +103,6 @@ void Launched::trim_output() {
 }
 
 int Launched::finish(const live::Running* running) {
-  constexpr int kPatienceTicks = 500;
   if (child_ <= 0) return 0;
   const bool has_ended = running != nullptr && running->has_ended();
   if (!has_ended) kill(child_, SIGTERM);
@@ -91,8 +110,9 @@ int Launched::finish(const live::Running* running) {
   for (int ticks = 0; waitpid(child_, &status, WNOHANG) == 0; ++ticks) {
     const auto program = running != nullptr ? static_cast<pid_t>(running->page().program_pid) : 0;
     if (ticks == kPatienceTicks && program > 0 && !running->has_ended()) kill(program, SIGKILL);
-    usleep(10'000);
+    usleep(kTickUs);
   }
+  if (running != nullptr) end_captured_processes(*running);
   child_ = 0;
   if (output_) {
     trim_output();

@@ -15,6 +15,7 @@ namespace {
 using trace::ControlSlot;
 
 constexpr size_t kCoursePoints = 60;
+constexpr uint64_t kLeastStaleNs = 2'000'000'000;
 
 }  // namespace
 
@@ -75,19 +76,29 @@ void Sampler::update(bool hold) {
   if (!hold) show_newest();
 }
 
+/// The program may have been idle for long before wr-top began.
+std::chrono::nanoseconds Sampler::time_since_last_work() const {
+  const std::chrono::nanoseconds last_work(source_->definitions().program.front().started_unix_ns +
+                                           source_->last_work_ns());
+  if (has_ended()) return {};
+  return std::max<std::chrono::nanoseconds>(std::chrono::system_clock::now().time_since_epoch() - last_work, {});
+}
+
 void Sampler::show_newest() {
   const auto now = std::chrono::steady_clock::now();
   const uint64_t end = source_->settled_end();
   if (end > source_->first_whole_frame() && (!shown_ || end - 1 != shown_frames_.last)) {
+    const bool is_first = !shown_;
     shown_frames_ = {source_->first_frame_of({.ns = window_ns_}, end - 1), end - 1};
     shown_ = std::make_unique<trace::ExcerptInMemory>(*source_,
                                                       trace::Excerpt{shown_frames_, trace::Excerpt::Depth::shaders});
-    shown_at_ = now;
+    shown_at_ = now - (is_first ? time_since_last_work() : std::chrono::nanoseconds{});
     group_by(context_.by);
     context_.course_ns.push_back(figures_["wall_median_ns"].is_null() ? report::Value() : figures_["wall_median_ns"]);
     if (context_.course_ns.size() > kCoursePoints) context_.course_ns.pop_front();
   }
   if (shown_) context_.unchanged_ns = static_cast<uint64_t>(std::chrono::nanoseconds(now - shown_at_).count());
+  context_.is_stale = !has_ended() && context_.unchanged_ns > std::max(window_ns_, kLeastStaleNs);
 }
 
 void Sampler::group_by(analysis::GroupBy by) {

@@ -35,6 +35,7 @@ class Sampler {
  private:
   void choose_process();
   std::string state() const;
+  std::chrono::nanoseconds time_since_last_work() const;
   void show_newest();
 
   std::unique_ptr<live::Running> running_;

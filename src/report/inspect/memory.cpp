@@ -192,12 +192,13 @@ Report memory_report(const Capture& capture, const std::optional<analysis::Frame
           .set("allocations", list_of(largest.at_peak, describe))
           .set("never_freed", list_of(largest.never_freed, describe));
   const char* at_least = capture.totals().losses.allocations > 0 ? "at least " : "";
+  const bool has_exit =
+      capture.complete() && (capture.saved() == nullptr || capture.saved()->reason == trace::SaveReason::exit);
   const std::string kept =
-      totals.never_freed == 0
-          ? "All of it was freed."
-          : fmt::format("{} in {} {}.", format_bytes(static_cast<double>(totals.never_freed_bytes)),
-                        counted(totals.never_freed, "allocation"),
-                        capture.complete() ? "was never freed" : "was in use where the capture ends");
+      totals.never_freed == 0 ? "All of it was freed."
+                              : fmt::format("{} in {} {}.", format_bytes(static_cast<double>(totals.never_freed_bytes)),
+                                            counted(totals.never_freed, "allocation"),
+                                            has_exit ? "was never freed" : "was in use where the capture ends");
   report.headlines = memory_alarms(capture, totals);
   report.headlines.insert(
       report.headlines.begin(),
@@ -209,7 +210,8 @@ Report memory_report(const Capture& capture, const std::optional<analysis::Frame
   const uint64_t shown = top > 0 ? top : kAllocationsShown;
   report.sections = {heaps_section(),
                      allocations_section("At the peak", report.document, "allocations", totals.live_at_peak, shown),
-                     allocations_section("Never freed", report.document, "never_freed", totals.never_freed, shown)};
+                     allocations_section(has_exit ? "Never freed" : "In use at the end", report.document, "never_freed",
+                                         totals.never_freed, shown)};
   return report;
 }
 
