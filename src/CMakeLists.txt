@@ -10,6 +10,13 @@ function(wayrender_module name)
     target_link_libraries(wr-${name} PRIVATE fmt::fmt ${ARGN})
     target_sources(wayrender PRIVATE $<TARGET_OBJECTS:wr-${name}>)
   endif()
+  # These are compiled apart, so that a build with other Vulkan headers finds all the rest in ccache.
+  foreach(source IN LISTS sources)
+    file(STRINGS "${source}" vulkan_includes REGEX "^#include <vulkan/")
+    if(vulkan_includes)
+      set_source_files_properties("${source}" PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+    endif()
+  endforeach()
 endfunction()
 
 set(spirv spirv-cross-msl spirv-cross-hlsl spirv-cross-glsl spirv-cross-core Wayrender::spirv-tools)

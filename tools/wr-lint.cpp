@@ -2,6 +2,8 @@
 #include <charconv>
 #include <cmath>
 
+#include <set>
+
 #include "cli/console.hpp"
 #include "lint/compilers.hpp"
 #include "report/lint.hpp"
@@ -45,12 +47,17 @@ int main(int argc, char** argv) {
   const auto run = [&] {
     if (!fail_on.empty()) view.fail_on = fail_on == "error" ? trace::Severity::error : trace::Severity::warning;
     for (const std::string& macro : macros) source.compile.macros.push_back(compile::Macro::parse(macro));
+    std::set<std::string> unmet(source.entry_points.begin(), source.entry_points.end());
     options.compile_source = [&](const std::string& path, const analysis::Assignments& overrides) {
-      return lint::compile_source(path, source, overrides);
+      trace::CompiledSource compiled = lint::compile_source(path, source, overrides);
+      for (const trace::CompiledEntryPoint& entry : compiled.entry_points) unmet.erase(entry.name);
+      return compiled;
     };
     if (options.wants_assembly && target.empty()) throw Error("--assembly needs a GPU: give --target");
     if (!target.empty()) options.target = lint::open_target(target);
     const analysis::Lint lint = analysis::lint(files, options);
+    if (!unmet.empty() && !lint.has_unread_source)
+      throw Error("--entry: no source has the entry point '" + *unmet.begin() + "'");
     const report::Report report = report::lint_report(lint, view);
     if (format == "sarif") {
       cli::print({.document = report::lint_sarif(lint, report.warnings), .warnings = report.warnings}, "json");

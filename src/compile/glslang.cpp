@@ -82,7 +82,8 @@ class Includes : public glslang::TShader::Includer {
 }  // namespace
 
 bool lacks_entry_point(const Result& result) {
-  return result.messages.find("Entry point not found") != std::string::npos;
+  const auto says = [&result](const char* words) { return result.messages.find(words) != std::string::npos; };
+  return says("Entry point not found") || says("Missing entry point");
 }
 
 Result compile_with_glslang(const std::string& path, const std::string& text, Language language,

@@ -27,6 +27,7 @@ class LoopValues {
     if (is_variable(in) || !holds(*value.call, in)) return Change::none;
     if (++steps_ > kMostSteps) return Change::irregular;
     if (in.op == spv::OpLoad) return change_of_load(*value.call, in);
+    if (in.op == spv::OpFunctionCall) return change_of_result(*value.call, in);
     if (in.op == spv::OpPhi && !open_.insert(in.result).second) return Change::steps;
 
     std::vector<bool> is_id;
@@ -55,9 +56,22 @@ class LoopValues {
     // WGSL compilers clamp every index.
     if (in.op == spv::OpExtInst) return in[4] == GLSLstd450UMin && program_.module.extended_set(in) == "GLSL.std.450";
     return in.op == spv::OpIAdd || in.op == spv::OpISub || in.op == spv::OpIMul || in.op == spv::OpShiftLeftLogical ||
-           in.op == spv::OpUConvert || in.op == spv::OpSConvert || in.op == spv::OpBitcast || in.op == spv::OpPhi ||
+           in.op == spv::OpBitwiseOr || in.op == spv::OpBitwiseXor || in.op == spv::OpUConvert ||
+           in.op == spv::OpSConvert || in.op == spv::OpBitcast || in.op == spv::OpPhi ||
            in.op == spv::OpImageTexelPointer || within(in.op, spv::OpAccessChain, spv::OpPtrAccessChain) ||
            within(in.op, spv::OpVectorShuffle, spv::OpCopyObject);
+  }
+
+  Change change_of_result(const Call& caller, const Instruction& in) {
+    const auto callee = std::ranges::find_if(
+        tree_.calls(), [&](const Call& call) { return call.caller == &caller && call.instruction == &in; });
+    if (callee == tree_.calls().end()) return Change::irregular;
+    Change change = Change::none;
+    for (const auto& block : callee->flow->blocks()) {
+      const Instruction& last = block.code.back();
+      if (block.reachable && last.op == spv::OpReturnValue) change = std::max(change, change_of(*callee, last[1]));
+    }
+    return change;
   }
 
   /// A variable that is met again while its own value is being worked out is a counter.
@@ -89,6 +103,21 @@ class LoopValues {
   size_t steps_ = 0;
 };
 
+/// False for a block from which every path leaves the loop, as through a `break` or a `return`.
+bool leads_to_next_round(const Module& module, const ControlFlow& flow, const ControlFlow::Block& from,
+                         uint32_t header) {
+  const Blocks blocks = flow.blocks();
+  std::set<uint32_t> reached{from.label};
+  for (uint32_t position = header; position < blocks[header].loop_end; ++position) {
+    if (!reached.contains(blocks[position].label)) continue;
+    for (const uint32_t label : branch_targets(module, blocks[position].code.back(), {})) {
+      if (label == blocks[header].label) return true;
+      reached.insert(label);
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 bool may_repeat_address(const Program& program, const CallTree& tree, const Call& call, const ControlFlow::Block& block,
@@ -98,7 +127,9 @@ bool may_repeat_address(const Program& program, const CallTree& tree, const Call
   for (const Call* around = &call; around != nullptr; inside = around->block, around = around->caller) {
     const Blocks blocks = around->flow->blocks();
     for (uint32_t header = inside->loop; header != ControlFlow::kNoLoop; header = blocks[header].outer_loop) {
-      if (!blocks[header].repeats || blocks[header].loop_end <= header || std::exchange(retries, false)) continue;
+      if (!blocks[header].repeats || !leads_to_next_round(program.module, *around->flow, *inside, header) ||
+          std::exchange(retries, false))
+        continue;
       LoopValues values(program, tree, *around, blocks.subspan(header, blocks[header].loop_end - header));
       return values.change_of(call, atomic[3]) != Change::steps;
     }

@@ -33,6 +33,11 @@ class Survey {
     }
   }
 
+  /// A function that takes a copy of it may index that copy.
+  bool is_passed_on(uint32_t variable) const {
+    return std::ranges::any_of(originals, [&](const auto& copy) { return copy.second == variable; });
+  }
+
   Places barriers;
   Places buffer_atomics;
   Places shared_atomics;
@@ -40,6 +45,9 @@ class Survey {
   Places prints;
   std::set<uint32_t> written;  ///< Variables that get more than a constant or an argument, so not lookup tables.
   std::map<uint32_t, uint32_t> originals;  ///< For the copies that GLSL makes of arguments: the author's variable.
+  std::map<uint32_t, const Instruction*> first_stores;  ///< By variable.
+  /// Variables that are written in parts, or indexed by more than constants. An optimizer splits any other up.
+  std::set<uint32_t> addressed;
 
  private:
   /// The variable that a value is, or is a part of, or else the instruction that computes it.
@@ -60,6 +68,8 @@ class Survey {
     const Instruction& source =
         store.op == spv::OpStore ? source_of(call, store[2]) : *tree_.root_of(call, store[2]).definition;
     const bool is_whole = store[1] == target.result;
+    first_stores.try_emplace(target.result, &store);
+    if (!is_whole) addressed.insert(target.result);
     if (is_variable(source) && module_.name(source.result) == "param") originals[source.result] = target.result;
     if (is_variable(source) && arguments_.contains(target.result)) {
       if (module_.name(target.result) == "param") originals[target.result] = source.result;
@@ -81,6 +91,10 @@ class Survey {
     const bool in_loop = call.in_loop || block.repeats;
     if (in.op == spv::OpStore || in.op == spv::OpCopyMemory) {
       note_store(call, in);
+    } else if (in.op == spv::OpAccessChain || in.op == spv::OpInBoundsAccessChain) {
+      const auto is_constant = [this](uint32_t id) { return program_.declarations.find_constant(id) != nullptr; };
+      if (!std::ranges::all_of(in.from(4), is_constant))
+        addressed.insert(tree_.root_of(call, in[3]).definition->result);
     } else if (in.op == spv::OpControlBarrier && in_loop) {
       if (program_.declarations.integer(in[1]) != Measured<uint64_t>(uint64_t{spv::ScopeSubgroup}))
         barriers.insert(in.offset);
@@ -106,6 +120,7 @@ std::optional<Finding> check_private_arrays(const Program& program, const Survey
   for (const uint32_t id : survey.written) {
     const Instruction& variable = program.module.definition(id);
     if (variable[3] != spv::StorageClassFunction && variable[3] != spv::StorageClassPrivate) continue;
+    if (!survey.addressed.contains(id) && !survey.is_passed_on(id)) continue;
     // An array of cooperative matrices is spread over many invocations.
     const uint32_t element = program.block(variable).op;
     if (element == newer::OpTypeCooperativeMatrix || element == spv::OpTypeCooperativeMatrixNV) continue;
@@ -119,13 +134,16 @@ std::optional<Finding> check_private_arrays(const Program& program, const Survey
     largest = &program.module.definition(original->second);
   const std::string name = program.module.name(largest->result);
   const bool has_workgroups = program.local_size != Measured<Extent>(Unavailable::not_applicable);
+  // A compiler's own copy has neither name nor line, but the store that fills it has a line.
+  const auto store = survey.first_stores.find(largest->result);
+  const Instruction& place = name.empty() && store != survey.first_stores.end() ? *store->second : *largest;
   return Finding{
       "private-array", Severity::warning,
       fmt::format("{} takes {} bytes in every invocation, more than the {} that fit in registers",
-                  name.empty() ? fmt::format("variable %{}", largest->result) : "'" + name + "'", most, limit),
+                  name.empty() ? fmt::format("a local array (%{})", largest->result) : "'" + name + "'", most, limit),
       fmt::format("It will live in scratch memory. Work through it in smaller pieces, or keep it in {}.",
                   has_workgroups ? "shared memory" : "a buffer or an image"),
-      locate_variable(program, *largest).value_or(locate(program.module, largest->offset))};
+      locate_variable(program, *largest).value_or(locate(program.module, place.offset))};
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 
 #include "shader/costs.hpp"
 #include "shader/dead_code.hpp"
+#include "shader/launch_costs.hpp"
 #include "shader/source.hpp"
 #include "shader/spirv.hpp"
 #include "spirv/block_counters.hpp"
@@ -32,6 +33,8 @@ void add_times(Executed& sum, const Executed& part, uint64_t times) {
   for (size_t index = 0; index < sum.counts.values.size(); ++index)
     add(sum.counts.values[index], part.counts.values[index]);
   sum.too_large |= part.too_large;
+  sum.reads_unsized |= part.reads_unsized;
+  sum.writes_unsized |= part.writes_unsized;
   if (sum.no_counts == Unavailable::none) sum.no_counts = part.no_counts;
 }
 
@@ -56,10 +59,19 @@ std::set<uint32_t> counted_labels(const Program& program) {
   }
 }
 
-Executed cost_of_one(const Program& program, const Instruction& in, uint32_t subgroup_size) {
+Executed cost_of_one(const Program& program, const Instruction& in, uint32_t subgroup_size, const TexelSizes& texels) {
   const Measured<Counts> cost = cost_of(program, {&in, 1}, subgroup_size);
   if (const auto* why = std::get_if<Unavailable>(&cost)) return {.instructions = 1, .no_counts = *why};
-  return {.instructions = 1, .counts = std::get<Counts>(cost)};
+  Executed one{.instructions = 1, .counts = std::get<Counts>(cost)};
+  const size_t image = image_operand(in.op);
+  if (image == 0) return one;
+  const bool writes = in.op == spv::OpImageWrite;
+  if (const auto bytes = texel_bytes_of(program.module, in[image], texels); bytes && bytes->least == bytes->most) {
+    one.counts[Count::unsized_texels] = 0;
+    one.counts[writes ? Count::bytes_written : Count::bytes_read] = bytes->most;
+  }
+  (writes ? one.writes_unsized : one.reads_unsized) = one.counts[Count::unsized_texels] != 0;
+  return one;
 }
 
 }  // namespace
@@ -76,14 +88,12 @@ Measured<double> Executed::active_lanes() const {
 }
 
 Measured<uint64_t> Executed::traffic() const {
-  constexpr uint64_t kUnsizedTexelBytes = 16;  // The four components that the shader gets or gives.
   if (too_large || no_counts != Unavailable::none) return too_large ? Unavailable::too_large : no_counts;
-  const Measured<uint64_t> texels = product(counts[Count::unsized_texels], kUnsizedTexelBytes);
-  return sum(sum(counts[Count::bytes_read], counts[Count::bytes_written]),
-             sum(counts[Count::uniform_bytes_read], texels));
+  if (reads_unsized || writes_unsized) return Unavailable::unknown_format;
+  return sum(sum(counts[Count::bytes_read], counts[Count::bytes_written]), counts[Count::uniform_bytes_read]);
 }
 
-BlockCosts::BlockCosts(const Program& program, uint32_t subgroup_size) {
+BlockCosts::BlockCosts(const Program& program, uint32_t subgroup_size, const TexelSizes& texels) {
   const Module& module = program.module;
   const LiveCode code = find_live_code(program);
   may_vary_ = code.may_vary;
@@ -98,7 +108,8 @@ BlockCosts::BlockCosts(const Program& program, uint32_t subgroup_size) {
     for (const Instruction& in : module.function(function)) {
       place.pass(in);
       if (label != 0 && !is_structure(in.op) && code.is_live[module.index_of(in)]) {
-        const Executed cost = cost_of_one(program, in, subgroup_size);
+        const Executed cost = cost_of_one(program, in, subgroup_size, texels);
+        accesses_texels_ |= image_operand(in.op) != 0;
         by_label[label].once.add(cost);
         by_line[{place.file(), place.line()}][label].add(cost);
       }

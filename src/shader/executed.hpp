@@ -19,6 +19,8 @@ struct Executed {
   Counts counts;
   Unavailable no_counts = Unavailable::none;  ///< Why `counts` leave out an instruction that ran.
   bool too_large = false;                     ///< Some sum is past 2^63, and none is to be used.
+  bool reads_unsized = false;                 ///< If so, the bytes read are not known. `writes_unsized` is alike.
+  bool writes_unsized = false;
   // Of the instructions whose subgroups were counted: how many lanes ran them, and how many could have.
   double used_lanes = 0;
   double issued_lanes = 0;
@@ -42,7 +44,7 @@ struct CodeLine {
 class BlockCosts {
  public:
   /// The subgroup's size shares out cooperative matrices. Throws Unreadable.
-  BlockCosts(const Program& program, uint32_t subgroup_size);
+  BlockCosts(const Program& program, uint32_t subgroup_size, const TexelSizes& texels);
 
   // `blocks` go up by label, as in a StageCounts. Each throws Unreadable at a label that the stage does not have.
   Executed total(const trace::StageCounts& counts) const;
@@ -56,6 +58,8 @@ class BlockCosts {
   /// Those that have live code, by file and line.
   const std::vector<CodeLine>& lines() const { return lines_; }
   bool has_lines() const;
+  /// If not, its costs are the same whatever is bound.
+  bool accesses_texels() const { return accesses_texels_; }
   /// See LiveCode.
   bool may_vary() const { return may_vary_; }
 
@@ -71,6 +75,7 @@ class BlockCosts {
   std::vector<Block> blocks_;  ///< By label.
   std::vector<CodeLine> lines_;
   uint32_t first_label_ = 0;
+  bool accesses_texels_ = false;
   bool may_vary_ = false;
 };
 

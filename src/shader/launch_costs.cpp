@@ -27,9 +27,8 @@ void LaunchCosts::find_guards() {
   }
 }
 
-/// Follows an image back to its bindings: one, or for a parameter one for each caller.
-std::optional<TexelBytes> LaunchCosts::texel_bytes(uint32_t image) const {
-  const Module& module = program_.module;
+std::optional<TexelBytes> texel_bytes_of(const Module& module, uint32_t image, const TexelSizes& sizes) {
+  if (sizes.empty()) return std::nullopt;
   std::optional<TexelBytes> bytes;
   std::unordered_set<uint32_t> seen;
   for (std::vector<uint32_t> open{image}; !open.empty();) {
@@ -52,8 +51,8 @@ std::optional<TexelBytes> LaunchCosts::texel_bytes(uint32_t image) const {
     } else {
       const auto binding = module.decoration(in.result, spv::DecorationBinding);
       const uint32_t set = module.decoration(in.result, spv::DecorationDescriptorSet).value_or(0);
-      const auto found = binding ? launch_.texel_bytes.find({set, *binding}) : launch_.texel_bytes.end();
-      if (found == launch_.texel_bytes.end()) return std::nullopt;
+      const auto found = binding ? sizes.find({set, *binding}) : sizes.end();
+      if (found == sizes.end()) return std::nullopt;
       bytes = found->second.joined(bytes.value_or(found->second));
     }
   }
@@ -72,7 +71,7 @@ Measured<Counts> LaunchCosts::of(std::span<const Instruction> code) {
     if (image == 0) continue;
     const bool writes = in.op == spv::OpImageWrite;
     // The bound view's format also takes the place of one that the shader names, which programs get wrong.
-    if (const auto bytes = launch_.texel_bytes.empty() ? std::nullopt : texel_bytes(in[image])) {
+    if (const auto bytes = texel_bytes_of(program_.module, in[image], launch_.texel_bytes)) {
       const Count traffic = writes ? Count::bytes_written : Count::bytes_read;
       (*total)[Count::unsized_texels] -= own[Count::unsized_texels];
       (*total)[traffic] = (*total)[traffic] - own[traffic] + bytes->most;

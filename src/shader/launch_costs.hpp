@@ -9,6 +9,9 @@
 
 namespace wr::shader {
 
+/// Follows an image back to its bindings: one, or for a parameter one for each caller. Nothing if `sizes` lacks any.
+std::optional<TexelBytes> texel_bytes_of(const Module& module, uint32_t image, const TexelSizes& sizes);
+
 class LaunchCosts {
  public:
   LaunchCosts(const Program& program, const Launch& launch);
@@ -20,7 +23,6 @@ class LaunchCosts {
 
  private:
   void find_guards();
-  std::optional<TexelBytes> texel_bytes(uint32_t image) const;
 
   const Program& program_;
   const Launch& launch_;

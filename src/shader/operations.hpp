@@ -58,15 +58,17 @@ struct TexelBytes {
   TexelBytes joined(const TexelBytes& other) const {
     return {std::min(least, other.least), std::max(most, other.most)};
   }
+  auto operator<=>(const TexelBytes&) const = default;
 };
+using TexelSizes = std::map<std::pair<uint32_t, uint32_t>, TexelBytes>;  ///< By set and binding.
 
 /// What is known of a dispatch.
 struct Launch {
   std::optional<Extent> groups;
   const trace::WorkState* state = nullptr;
   uint32_t subgroup_size = 0;
-  std::map<std::pair<uint32_t, uint32_t>, TexelBytes> texel_bytes;  ///< By set and binding.
-  std::map<std::pair<uint32_t, uint32_t>, uint64_t> buffer_bytes;   ///< Likewise, where a binding has one buffer.
+  TexelSizes texel_bytes;
+  std::map<std::pair<uint32_t, uint32_t>, uint64_t> buffer_bytes;  ///< By set and binding, where that has one buffer.
   bool is_from_wgsl = false;  ///< Then the checks that naga adds are not counted, since the author did not write them.
 };
 

@@ -54,6 +54,7 @@ std::string_view name_of(Unavailable reason) {
     case Unavailable::may_be_rewritten: return "may_be_rewritten";
     case Unavailable::program_could_tell: return "program_could_tell";
     case Unavailable::recorded_while_paused: return "recorded_while_paused";
+    case Unavailable::unknown_format: return "unknown_format";
   }
   return "unknown";
 }

@@ -60,13 +60,14 @@ enum class Unavailable : uint32_t {
   clock_wrapped,         ///< It ran for longer than the device's clock can count.
 
   not_used,               ///< The shader does not use the binding, so the layer did not touch it.
-  may_be_unused,          ///< A partially bound image that the shader may never access, so it is not safe to copy.
+  may_be_unused,          ///< An image that the shader may never access, and whose layout is therefore unknown.
   tiled_pass,             ///< The GPU runs a pass tile by tile, so no draw has a time of its own.
   may_be_rewritten,       ///< A later part of its pass could change the arguments before they can be copied.
   program_could_tell,     ///< Asking the driver for it could change what the program finds in its pipeline cache.
   recorded_while_paused,  ///< Its command buffer was recorded for one submission before `wr-control start`.
+  unknown_format,         ///< Neither the shader nor the bound image gives the size of a texel.
 };
-inline constexpr Unavailable kLastReason = Unavailable::recorded_while_paused;
+inline constexpr Unavailable kLastReason = Unavailable::unknown_format;
 
 std::string_view name_of(Unavailable reason);
 

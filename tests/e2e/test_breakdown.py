@@ -6,6 +6,7 @@ import pytest
 
 import layers
 from harness import ROOT, Capture, document, reported, run
+from running import server
 
 
 def parts(found):
@@ -36,6 +37,21 @@ def test_a_loop_of_polls_is_one_wait(capture):
     polls = [event for event in json.loads(run("wr-inspect", "timeline", taken.path).stdout)["traceEvents"]
              if event["name"] == "poll"]
     assert len(polls) == 11 and all(poll["args"]["calls"] > 1000 for poll in polls)
+
+
+def test_a_pause_after_two_polls_is_no_wait(capture):
+    taken = capture("slow-host in=between-polls us=30000 frames=6", validate=False)
+    times = parts(taken.inspect("breakdown", "--frames", "1.."))
+    assert times["host"] > times["waking"]
+
+
+def test_the_verdict_names_a_start_up_that_is_longer_than_the_frames(tmp_path):
+    with server(tmp_path, stage=None) as program:
+        program.do("sleep 1500", "frames 3")
+        program.end()
+    verdict = Capture(program.output).inspect("breakdown")["verdict"]
+    assert "But start-up takes longer than the frames" in verdict and verdict.endswith("runs its own code.")
+    assert "start-up" not in Capture(program.output).inspect("breakdown", "--frames", "1..")["verdict"]
 
 
 @pytest.fixture(scope="module")

@@ -187,3 +187,15 @@ def test_ffmpeg_is_unchanged_and_counts_the_same_twice(capture):
     assert all(counts["instructions"] > 0 for counts in executed(first))
     own = layers.validation_errors(run(*FFMPEG, env=layers.validation()))
     assert layers.validation_errors(capture(FFMPEG, "--count", validate=False, env=layers.validation()).result) <= own
+
+
+def test_counting_is_valid_where_the_memory_model_is_enabled_without_its_device_scope(capture, tmp_path):
+    [work] = executed(counted(capture, f"own-kernel spv={compiled(tmp_path / 'k.comp', LOOP)} a=3 memory-model"))
+    assert work["flops"] == 64 * 3 * 2
+
+
+def test_texels_have_the_size_of_each_calls_own_view(capture):
+    taken = counted(capture, "blit narrow wide")
+    assert [(work["bytes_read"], work["bytes_written"]) for work in executed(taken)] == [(1024, 1024), (1024, 4096)]
+    lines = taken.inspect("lines")
+    assert lines["executed"]["bytes_written"] == sum(line["bytes_written"] for line in lines["lines"]) == 5120

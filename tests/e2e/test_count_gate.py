@@ -206,3 +206,42 @@ def test_the_manuals_commands_pass_and_fail(command, tmp_path):
                 0)
     job = recipe.partition("\n")[2]
     assert "blur grew" in in_checkout(tmp_path, {"app": command("a=101 name=blur")}, job, 1).stderr
+
+
+def test_traffic_grows_with_the_format_of_an_image(capture):
+    narrow, wide = (capture(f"blit {name}", "--count").path for name in ("narrow", "wide"))
+    gate = ("--measure", "traffic", "--fail-over", "1%")
+    [traffic] = document("wr-compare", narrow, wide, *gate, status=1)["measures"]
+    assert (traffic["total"]["base"]["estimate"], traffic["total"]["head"]["estimate"]) == (2048, 5120)
+    run("wr-compare", wide, wide, *gate)
+
+
+def test_a_copy_of_query_results_has_its_bytes(capture):
+    taken = capture("query-copy", "--count")
+    assert [item["bytes"] for item in taken.of_kind("transfer")] == [48]
+    run("wr-compare", taken.path, taken.path, "--measure", "traffic", "--fail-over", "1%")
+
+
+SPECIALIZED = """#version 450
+layout(constant_id = 0) const uint KIND = 0;
+shared uint kept;
+void main() { for (uint i = 0; i < (KIND == 0 ? %d : 5000); ++i) kept += i; }
+"""
+
+
+@pytest.mark.parametrize("name", ["name=k", ""])
+def test_specializations_of_an_edited_shader_pair_by_their_constants(capture, tmp_path, name):
+    base, head = (capture(f"named-kernel spv={compiled(tmp_path / side / 'k.comp', SPECIALIZED % rounds, '-g')} "
+                          f"kernels=2 specialized {name}", "--count").path for side, rounds in (("a", 10), ("b", 12)))
+    (tmp_path / "base.json").write_text(run("wr-range", base).stdout)
+    for side in (base, tmp_path / "base.json"):
+        [measure] = document("wr-compare", side, head, *GATE, status=1)["measures"]
+        assert [row["verdict"] for row in measure["rows"]] == ["unchanged", "slower"]
+        assert measure["total"]["verdict"] == "unchanged"
+
+
+def test_work_that_was_not_counted_has_not_shrunk(capture):
+    base, head = (capture("named-kernel name=k kernels=2", "--count", *only).path for only in ([], ["--pipeline", "k"]))
+    [measure] = document("wr-compare", base, head, *GATE, "--allow-untracked")["measures"]
+    assert {row["name"]: row["delta_pct"] for row in [*measure["rows"], measure["total"]]} == {
+        "k": 0, "1k": None, "total": None}

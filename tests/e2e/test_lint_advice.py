@@ -11,6 +11,7 @@ layout(local_size_x = 64) in;
 layout(binding = 0) buffer Data { uint count; uint data[]; };
 layout(binding = 1) uniform Table { uvec4 table[100]; };
 void bump(uint at) { atomicAdd(data[at], 1); }
+uint place(uint x, uint y) { return y * 64 + x; }
 uint pick(uvec4 from[100]) { return from[count].x; }
 uint change(uvec4 from[100]) { from[count].y = 1; return from[data[0]].y; }
 void fill(out uvec4 into[100]) { for (uint i = 0; i < 100; ++i) into[i] = uvec4(data[i]); }
@@ -28,6 +29,13 @@ def lint_of(tmp_path, body, *options):
     (f"{LOOP} atomicExchange(data[i], 0);", False),
     (f"{LOOP} {{ uint at = 2 * i + lane / 4; atomicAnd(data[at], 0); }}", False),
     (f"{LOOP} bump(i);", False),
+    (f"{LOOP} atomicExchange(data[place(lane, i)], 0);", False),
+    (f"{LOOP} atomicExchange(data[lane << 16 | i], 0);", False),
+    (f"{LOOP} if (data[i] == 7) {{ atomicAdd(data[0], 1); break; }}", False),
+    (f"{LOOP} if (data[i] == 7) {{ bump(0); return; }}", False),
+    (f"{LOOP} if (data[i] == 7) {{ atomicAdd(data[0], 1); continue; }}", True),
+    (f"{LOOP} for (uint j = 0; j < 4; ++j) if (data[j] == 7) {{ atomicAdd(data[0], 1); break; }}", True),
+    (f"{LOOP} atomicAdd(data[place(lane, 2)], 1);", True),
     ("uint old; do old = data[0]; while (atomicCompSwap(data[0], old, old * 3) != old);", False),
     (f"{LOOP} atomicAdd(data[lane], 1);", True),
     (f"{LOOP} atomicAdd(data[i % 4], 1);", True),
@@ -43,6 +51,7 @@ def test_an_atomic_in_a_loop_is_a_finding_only_if_its_address_may_repeat(tmp_pat
 @pytest.mark.parametrize("body, name", [
     ("data[0] = pick(table);", None),
     ("data[0] = change(table);", "table"),
+    ("uvec4 copy[100] = table; data[0] = copy[3].x;", None),
     ("uvec4 own[100]; fill(own); data[0] = pick(own);", "own"),
 ])
 def test_the_copy_of_an_argument_is_no_private_array_unless_it_is_changed(tmp_path, body, name):
@@ -59,8 +68,10 @@ def test_shared_memory_is_offered_only_to_stages_that_have_it(tmp_path):
         "comp": True, "frag": False}
 
 
-def test_a_default_size_of_one_is_not_the_real_size(tmp_path):
-    path = written(tmp_path, "k.comp", "#version 450\nlayout(local_size_x_id = 3) in;\nvoid main() {}")
+@pytest.mark.parametrize("rows", [1, 4])
+def test_a_default_size_of_one_is_not_the_real_size(tmp_path, rows):
+    path = written(tmp_path, "k.comp", f"#version 450\nlayout(local_size_x_id = 3, local_size_y = {rows}) in;\n"
+                                       "void main() {}")
     lint = document("wr-lint", path, "--fail-on", "warning", status=3)
     [finding] = lint["findings"]
     assert (finding["rule"], finding["location"]["line"]) == ("constant-unset", 2)

@@ -314,3 +314,31 @@ def test_sarif_puts_each_finding_on_its_line(tmp_path):
     assert {place["artifactLocation"]["uri"] for place in places.values()} == {"my%20shaders/%C3%BC.comp"}
     assert (results["barrier-in-loop"]["level"], results["private-array"]["level"]) == ("note", "warning")
     assert all(result_run["tool"]["driver"]["rules"][each["ruleIndex"]]["id"] == rule for rule, each in results.items())
+
+
+def test_a_folder_tells_shaders_from_includes_by_their_main_and_names_a_broken_module(tmp_path):
+    written(tmp_path, "bare.comp", "layout(local_size_x = 64) in;\nvoid main() {}")
+    written(tmp_path, "common.comp", "#version 450\nfloat square(float x) { return x * x; }")
+    lint = document("wr-lint", ".", cwd=tmp_path)
+    assert ([shader["name"] for shader in lint["shaders"]], lint["skipped"]) == (["bare.comp"], ["common.comp"])
+    written(tmp_path, "empty.spv", "")
+    lint = document("wr-lint", ".", cwd=tmp_path, status=2)
+    assert (len(lint["shaders"]), rules_of(lint)) == (2, ["source-error"])
+
+
+def test_an_entry_point_that_no_source_has_is_refused(tmp_path):
+    path = written(tmp_path, "k.hlsl", "[numthreads(64, 1, 1)] void main() {}")
+    assert "'Typo'" in run("wr-lint", path, "--entry", "Typo", status=2).stderr
+
+
+@needs_shipped_tools
+def test_a_constant_reaches_both_sides_of_a_replay_in_two_languages(tmp_path):
+    glsl = written(tmp_path, "k.comp", "#version 450\nlayout(constant_id = 0) const uint K = 1;\n"
+                                       "layout(binding = 0) buffer B { uint word; };\nvoid main() { word = K; }")
+    wgsl = written(tmp_path, "k.wgsl", "override K: u32 = 2;\n"
+                                       "@group(0) @binding(0) var<storage, read_write> word: u32;\n"
+                                       "@compute @workgroup_size(1) fn main() { word = K; }")
+    for original, variant in ((glsl, wgsl), (wgsl, glsl)):
+        both = ("wr-replay", "--new", original, "--shader", variant, "--groups", 1, "--buffer", "0.0=zeros:4")
+        run(*both, "--runs", 2, "--spec", "K=3")
+        run(*both, "--runs", 2, status=1)

@@ -6,7 +6,7 @@ import os
 import pytest
 import yaml
 
-from harness import BIN, DEMO, ROOT, needs_plain_layer, run
+from harness import BIN, DEMO, ROOT, Capture, needs_plain_layer, run
 from manual import code_blocks
 
 pytestmark = needs_plain_layer
@@ -31,6 +31,11 @@ def test_histories_have_each_rows_median(exact):
     assert {result["name"]: (result["value"], result["unit"]) for result in results} == {
         name: (ns, "ns") for name, ns in times.items()}
     assert all(result.keys() == {"name", "value", "unit", "range", "extra"} for result in results)
+
+
+def test_a_history_has_the_span_of_a_kernel_that_runs_under_another():
+    hidden = history(Capture(ROOT / "fixtures" / "format-1" / "overlap.wrtrace"), "bencher")["hidden"]
+    assert (hidden["latency"]["value"], hidden["span"]) == (0, {"value": 31000})
 
 
 def test_a_history_leaves_out_what_is_not_known(exact, capture):

@@ -48,7 +48,7 @@ class MeasureJudge {
     const auto saw_nothing = [this](double value, const MeasureValues& side) {
       return value == 0 && (kind_.is_counted || !side.total.missing.empty());
     };
-    if (total.verdict != RowVerdict::undecided && (saw_nothing(total.base, base_) || saw_nothing(total.head, head_)))
+    if (!blocks_pass(total.doubt) && (saw_nothing(total.base, base_) || saw_nothing(total.head, head_)))
       set_aside(total, Doubt::nothing_compared);
 
     const bool failed = std::ranges::count(view_.rows, RowVerdict::slower, &MeasureRowResult::verdict) > 0;
@@ -61,7 +61,10 @@ class MeasureJudge {
   void pair_rows() {
     const Range base = range_for_pairing(base_);
     const Range head = range_for_pairing(head_);
-    for (const Pair& pair : pair_groups(base, head)) {
+    std::map<const Group*, std::string> constants;
+    for (size_t at = 0; at < base.groups.size(); ++at) constants[&base.groups[at]] = base_.rows[at].constants;
+    for (size_t at = 0; at < head.groups.size(); ++at) constants[&head.groups[at]] = head_.rows[at].constants;
+    for (const Pair& pair : pair_groups(base, head, [&constants](const Group& group) { return constants[&group]; })) {
       MeasureRowResult& row = view_.rows.emplace_back();
       for (const Group* group : pair.base) row.base_rows.push_back(&base_.rows[group - base.groups.data()]);
       for (const Group* group : pair.head) row.head_rows.push_back(&head_.rows[group - head.groups.data()]);
@@ -154,7 +157,11 @@ class MeasureJudge {
 
     // What the head hides can only add to it, so a row may fail on the part that was seen.
     const bool hides = is_partial(row.base_rows) || (is_partial(row.head_rows) && row.verdict != RowVerdict::slower);
-    if (hides && !gate_.allow_untracked) set_aside(row, Doubt::untracked_work);
+    if (hides && !gate_.allow_untracked) return set_aside(row, Doubt::untracked_work);
+    // Work that was not measured has not become less.
+    if (row.verdict != RowVerdict::faster || !is_partial(row.head_rows)) return;
+    row.match = Match::incomplete;
+    set_aside(row, Doubt::one_sided);
   }
 
   const MeasureKind& kind_;

@@ -9,6 +9,7 @@ namespace wr::analysis {
 namespace {
 
 using Groups = std::vector<const Group*>;
+using KeyOf = std::function<std::string(const Group&)>;
 
 std::string context_of(const Group& group) {
   std::string context =
@@ -41,8 +42,19 @@ class Pairing {
  public:
   Pairing(const Range& base, const Range& head) : base_(finest_groups(base)), head_(finest_groups(head)) {}
 
-  std::vector<Pair> run() {
+  std::vector<Pair> run(const KeyOf& constants_of) {
+    // An edit changes the code of every specialization of a shader, and only their constants still tell them apart.
+    const auto pass_by_constants = [&](const KeyOf& key_of) {
+      pass(
+          [&](const Group& group) {
+            const std::string key = key_of(group);
+            const std::string constants = constants_of(group);
+            return key.empty() || constants.empty() ? "" : key + '\0' + constants;
+          },
+          true);
+    };
     pass([](const Group& group) { return context_of(group) + '\0' + codes_of(group); });
+    pass_by_constants(context_of);
     pass(context_of);
     // An earlier release called a pipeline by its hash where this one knows its shader's name.
     pass([](const Group& group) { return group.unnamed && !group.id.empty() ? group.id + codes_of(group) : ""; });
@@ -51,6 +63,9 @@ class Pairing {
     std::unordered_map<const Group*, std::string> places;
     note_places(base_, places);
     note_places(head_, places);
+    pass_by_constants([&places](const Group& group) {
+      return places[&group].empty() ? "" : places[&group] + '\0' + group.name.substr(0, group.name.rfind('@'));
+    });
     pass([&places](const Group& group) { return places[&group]; });
     // A pipeline that was only renamed keeps its code.
     pass([](const Group& group) { return group.kind == GroupKind::pipeline ? codes_of(group) : ""; });
@@ -66,7 +81,7 @@ class Pairing {
 
  private:
   /// A group with an empty key takes no part.
-  void pass(const std::function<std::string(const Group&)>& key_of) {
+  void pass(const KeyOf& key_of, bool only_one_to_one = false) {
     std::map<std::string, Pair> by_key;
     for (const Group* group : base_) {
       if (!pair_of_.contains(group)) by_key[key_of(*group)].base.push_back(group);
@@ -75,7 +90,7 @@ class Pairing {
       if (!pair_of_.contains(group)) by_key[key_of(*group)].head.push_back(group);
     }
     for (auto& [key, pair] : by_key) {
-      if (key.empty() || pair.base.empty() || pair.head.empty()) continue;
+      if (key.empty() || pair.base.empty() || pair.head.empty() || (only_one_to_one && pair.is_ambiguous())) continue;
       for (const Group* group : pair.base) pair_of_[group] = pairs_.size();
       for (const Group* group : pair.head) pair_of_[group] = pairs_.size();
       pairs_.push_back(std::move(pair));
@@ -106,6 +121,19 @@ class Pairing {
 
 }  // namespace
 
-std::vector<Pair> pair_groups(const Range& base, const Range& head) { return Pairing(base, head).run(); }
+std::vector<Pair> pair_groups(const Range& base, const Range& head) {
+  return pair_groups(base, head, [&](const Group& group) {
+    const Content content = group.whole_content();
+    for (const Range* range : {&base, &head}) {
+      const auto code = content.launches.size() == 1 ? range->codes.find(content.launches[0].code) : range->codes.end();
+      if (code != range->codes.end()) return code->second.constants();
+    }
+    return std::string();
+  });
+}
+
+std::vector<Pair> pair_groups(const Range& base, const Range& head, const KeyOf& constants_of) {
+  return Pairing(base, head).run(constants_of);
+}
 
 }  // namespace wr::analysis

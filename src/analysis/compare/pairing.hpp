@@ -2,6 +2,7 @@
 
 // Which groups of two ranges stand for the same work.
 
+#include <functional>
 #include <vector>
 
 #include "analysis/range/range.hpp"
@@ -17,5 +18,8 @@ struct Pair {
 };
 
 std::vector<Pair> pair_groups(const Range& base, const Range& head);
+/// For ranges without `codes`. `constants_of` gives Code::constants, for a group that has one Code.
+std::vector<Pair> pair_groups(const Range& base, const Range& head,
+                              const std::function<std::string(const Group&)>& constants_of);
 
 }  // namespace wr::analysis

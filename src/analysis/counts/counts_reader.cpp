@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <algorithm>
 
+#include "analysis/texel_sizes.hpp"
 #include "trace/records.hpp"
 
 namespace wr::analysis {
@@ -41,15 +42,29 @@ const trace::CountedWork* CountsReader::record_of(uint64_t work) {
   return found == records_.end() ? nullptr : &found->second;
 }
 
-const CountsReader::Costs& CountsReader::costs_of(uint32_t pipeline, uint32_t stage, uint32_t subgroup_size) {
-  const std::tuple key(pipeline, stage, subgroup_size);
+shader::TexelSizes CountsReader::texel_sizes_of(uint64_t work) {
+  constexpr size_t kMostKnownSets = 4096;
+  if (texels_by_set_.size() > kMostKnownSets) texels_by_set_.clear();
+  shader::TexelSizes all;
+  for (const trace::BoundSet& set : capture_.state(work).sets) {
+    if (set.missing != Unavailable::none) continue;
+    const auto [known, is_new] = texels_by_set_.try_emplace({set.set, set.layout, set.root});
+    if (is_new) known->second = texel_sizes_in(capture_, set);
+    all.insert(known->second.begin(), known->second.end());
+  }
+  return all;
+}
+
+const CountsReader::Costs& CountsReader::costs_of(uint32_t pipeline, uint32_t stage, uint32_t subgroup_size,
+                                                  const shader::TexelSizes& texels) {
+  const std::tuple key(pipeline, stage, subgroup_size, texels);
   if (const auto known = costs_.find(key); known != costs_.end()) return known->second;
   const trace::Stage& described = capture_.pipelines()[pipeline].stages[stage];
   const Measured<std::string> spirv = capture_.shader(described);
   if (const auto* why = std::get_if<Unavailable>(&spirv)) return costs_[key] = *why;
   try {
     const shader::Program program(std::make_shared<const shader::Module>(std::get<std::string>(spirv)), described);
-    return costs_[key] = std::make_shared<const shader::BlockCosts>(program, subgroup_size);
+    return costs_[key] = std::make_shared<const shader::BlockCosts>(program, subgroup_size, texels);
   } catch (const shader::Unreadable& error) {
     return costs_[key] = error.reason;
   }
@@ -61,7 +76,10 @@ ExecutedStage CountsReader::read_stage(const trace::CountedWork& record, uint32_
       std::ranges::find(record.stages, capture_.pipelines()[pipeline].stages[index].stage, &trace::StageCounts::stage);
   if (counts == record.stages.end()) return {index, Unavailable::untracked};
   if (counts->missing != Unavailable::none) return {index, counts->missing};
-  const Costs& costs = costs_of(pipeline, index, counts->subgroup_size != 0 ? counts->subgroup_size : usual_size);
+  const uint32_t subgroup_size = counts->subgroup_size != 0 ? counts->subgroup_size : usual_size;
+  Costs costs = costs_of(pipeline, index, subgroup_size, {});
+  if (costs.index() == 0 && std::get<0>(costs)->accesses_texels())
+    costs = costs_of(pipeline, index, subgroup_size, texel_sizes_of(record.work));
   if (const auto* why = std::get_if<Unavailable>(&costs)) return {index, *why};
   try {
     const shader::Executed executed = std::get<0>(costs)->total(*counts);
@@ -104,6 +122,22 @@ void StageTotal::add(const ExecutedWork& work) {
   costs = work.stages[stage].costs;
   if (!shader::add_block_counts(counts, *work.stages[stage].counts))
     throw Error("a block ran over 2^64 times in these frames: select fewer with --frames");
+  shader::add_block_counts(counts_by_costs[costs], *work.stages[stage].counts);
+}
+
+shader::Executed StageTotal::executed() const {
+  shader::Executed sum;
+  for (const auto& [own_costs, own_counts] : counts_by_costs) sum.add(own_costs->total(own_counts));
+  return sum;
+}
+
+std::vector<shader::Executed> StageTotal::by_line() const {
+  std::vector<shader::Executed> sums(costs->lines().size());
+  for (const auto& [own_costs, own_counts] : counts_by_costs) {
+    const std::vector<shader::Executed> lines = own_costs->by_line(own_counts);
+    for (size_t index = 0; index < lines.size(); ++index) sums[index].add(lines[index]);
+  }
+  return sums;
 }
 
 std::vector<StageTotal> stage_totals(const trace::Capture& capture, const FrameRange& frames) {

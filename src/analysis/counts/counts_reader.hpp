@@ -43,13 +43,15 @@ class CountsReader {
   using Costs = Measured<std::shared_ptr<const shader::BlockCosts>>;
 
   const trace::CountedWork* record_of(uint64_t work);
-  const Costs& costs_of(uint32_t pipeline, uint32_t stage, uint32_t subgroup_size);
+  shader::TexelSizes texel_sizes_of(uint64_t work);
+  const Costs& costs_of(uint32_t pipeline, uint32_t stage, uint32_t subgroup_size, const shader::TexelSizes& texels);
   ExecutedStage read_stage(const trace::CountedWork& record, uint32_t pipeline, uint32_t index, uint32_t usual_size);
 
   const trace::Capture& capture_;
   trace::Keys loaded_;
   std::unordered_map<uint64_t, trace::CountedWork> records_;
-  std::map<std::tuple<uint32_t, uint32_t, uint32_t>, Costs> costs_;
+  std::map<std::tuple<uint32_t, uint32_t, uint32_t, shader::TexelSizes>, Costs> costs_;
+  std::map<std::array<uint64_t, 3>, shader::TexelSizes> texels_by_set_;  ///< By its index, layout and contents.
 };
 
 /// One stage of one pipeline, summed over work items.
@@ -59,12 +61,17 @@ struct StageTotal {
   uint64_t calls = 0;  ///< That were counted.
   uint64_t uncounted_calls = 0;
   Unavailable missing = Unavailable::none;  ///< Why the first of those was not.
+  /// Those of any one call, which differ from another's only in the bytes of texels.
   std::shared_ptr<const shader::BlockCosts> costs;
   trace::StageCounts counts;
+  /// The same counts, apart for calls whose images have other formats.
+  std::map<std::shared_ptr<const shader::BlockCosts>, trace::StageCounts> counts_by_costs;
 
   void add(const ExecutedWork& work);
-  /// Only if some call was counted.
-  shader::Executed executed() const { return costs->total(counts); }
+  // These only if some call was counted.
+  shader::Executed executed() const;
+  /// One for each of the lines of `costs`.
+  std::vector<shader::Executed> by_line() const;
 };
 
 /// Every stage that ran in the frames, by pipeline and stage.

@@ -13,7 +13,7 @@ const trace::Stage& stage_of_total(const trace::Capture& capture, const StageTot
 
 /// Specialization changes what a line costs, so each pipeline's figures come from its own costs.
 void add_source_lines(ShaderLines& shader, const StageTotal& stage) {
-  const std::vector<shader::Executed> lines = stage.costs->by_line(stage.counts);
+  const std::vector<shader::Executed> lines = stage.by_line();
   shader.lines.resize(lines.size());
   for (size_t index = 0; index < lines.size(); ++index) {
     shader.lines[index].code = stage.costs->lines()[index];
@@ -24,10 +24,10 @@ void add_source_lines(ShaderLines& shader, const StageTotal& stage) {
 void add_blocks(const trace::Capture& capture, ShaderLines& shader) {
   std::map<uint32_t, shader::Executed> by_label;
   for (const StageTotal* stage : shader.stages) {
-    if (stage->calls == 0) continue;
-    const std::vector<shader::Executed> blocks = stage->costs->by_block(stage->counts);
-    for (size_t index = 0; index < blocks.size(); ++index)
-      by_label[stage->counts.blocks[index].label].add(blocks[index]);
+    for (const auto& [costs, counts] : stage->counts_by_costs) {
+      const std::vector<shader::Executed> blocks = costs->by_block(counts);
+      for (size_t index = 0; index < blocks.size(); ++index) by_label[counts.blocks[index].label].add(blocks[index]);
+    }
   }
   std::set<uint32_t> labels;
   for (const auto& entry : by_label) labels.insert(entry.first);

@@ -73,8 +73,11 @@ Examination examine(const shader::Program& program, const trace::Stage& stage, c
   const std::vector<SpecializationConstant> constants = shader::size_constants(program);
   const bool is_set = std::ranges::any_of(constants, &SpecializationConstant::overridden);
   const Measured<uint64_t> size = shader::invocations_in(program.local_size);
-  // A default of 1x1x1 is a placeholder, unless a capture shows that the program ran with it.
-  if (!subject.is_captured && !constants.empty() && !is_set && size == Measured<uint64_t>(uint64_t{1})) {
+  // Defaults of 1 are placeholders, unless a capture shows that the program ran with them.
+  const auto is_one = [](const SpecializationConstant& each) {
+    return each.value == Measured<shader::Literal>(int64_t{1});
+  };
+  if (!subject.is_captured && !constants.empty() && !is_set && std::ranges::all_of(constants, is_one)) {
     std::vector<std::string> names(constants.size());
     std::ranges::transform(constants, names.begin(), [](const auto& each) { return std::to_string(each.id); });
     return in_common(with_stand_ins(subject, stage, constants, 64), with_stand_ins(subject, stage, constants, 128),

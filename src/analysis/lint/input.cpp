@@ -103,7 +103,7 @@ Overrides::Overrides(const std::vector<std::string>& assignments) {
   }
 }
 
-bool Overrides::apply(const shader::Program& program, trace::Stage& stage) {
+bool Overrides::apply(const shader::Program& program, trace::Stage& stage, std::string_view shader_name) {
   if (assignments_.empty()) return false;
   std::map<uint32_t, std::string> values;
   for (const shader::Instruction& in : program.module.globals()) {
@@ -116,8 +116,8 @@ bool Overrides::apply(const shader::Program& program, trace::Stage& stage) {
       if (assignment.constant != name && parse_whole<uint32_t>(assignment.constant) != id) continue;
       const auto bits = parse_bits(type, assignment.value);
       if (!bits) {
-        throw Error(fmt::format("--spec {}: the constant's type is {}, which has no value '{}'", assignment.constant,
-                                type.name(), assignment.value));
+        throw Error(fmt::format("--spec {}: in {} the constant's type is {}, which has no value '{}'",
+                                assignment.constant, shader_name, type.name(), assignment.value));
       }
       values[*id].assign(reinterpret_cast<const char*>(&*bits), type.width / 8);
       assignment.applied = true;

@@ -26,7 +26,7 @@ class Overrides {
   explicit Overrides(const std::vector<std::string>& assignments);
 
   /// Sets those that the program has, and says whether there were any. Throws Error on a value outside its type.
-  bool apply(const shader::Program& program, trace::Stage& stage);
+  bool apply(const shader::Program& program, trace::Stage& stage, std::string_view shader_name = "the shader");
   /// For a compiler that applies them itself, which then says which constants it has.
   Assignments assignments() const;
   void note_applied(const std::vector<std::string>& constants);

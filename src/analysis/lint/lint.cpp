@@ -92,6 +92,11 @@ class Linter {
       if (excludes_name(path)) continue;
       if (is_shader_source(path) && options_.compile_source && !starts_as_spirv(path)) {
         add_source(path);
+      } else if (paths.files.size() > 1 && path.ends_with(".spv") && !starts_as_spirv(path)) {
+        result_.inputs.push_back({path, nullptr, thresholds_for(nullptr)});
+        report({"source-error", Severity::error, "the file does not begin as SPIR-V does", "Compile it again."},
+               {.name = path});
+        add_unread_source({.name = path}, Unavailable::unreadable_shader, "it is not SPIR-V");
       } else if (auto bytes = read_module(path)) {
         result_.inputs.push_back({path, nullptr, thresholds_for(nullptr)});
         add_module(path, LoadedShader(std::move(*bytes)));
@@ -316,7 +321,7 @@ class Linter {
     try {
       if (code.unreadable) throw shader::Unreadable(*code.unreadable);
       std::optional<shader::Program> program(std::in_place, code.module, linted.stage);
-      if (overrides_.apply(*program, linted.stage)) {
+      if (overrides_.apply(*program, linted.stage, linted.name)) {
         program.emplace(code.module, linted.stage);
         is_as_captured = subject.is_for_other_gpu = false;
       }

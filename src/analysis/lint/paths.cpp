@@ -40,7 +40,7 @@ bool is_whole_shader(const fs::path& path) {
   const auto has = [&](const char* word) { return !file.is_open() || text.find(word) != std::string::npos; };
   if (extension_of(path) == ".wgsl") return has("@compute") || has("@vertex") || has("@fragment");
   const bool has_stage = extension_of(path) != ".glsl" || is_stage_extension(extension_of(path.stem()));
-  return has("#pragma shader_stage") || (has("#version") && (has_stage || has("local_size_")));
+  return has("#pragma shader_stage") || ((has("#version") || has("void main")) && (has_stage || has("local_size_")));
 }
 
 /// Adds the files beneath `base` that match the parts of a glob. `**` follows no link, since one could lead in a

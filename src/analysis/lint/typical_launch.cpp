@@ -1,44 +1,28 @@
 #include "analysis/lint/typical_launch.hpp"
 
-#include <vulkan/vulkan_core.h>
-
-#include "trace/format_traits.hpp"
+#include "analysis/texel_sizes.hpp"
 
 namespace wr::analysis {
 namespace {
-
-/// 0 if it is not known.
-uint32_t texel_bytes_of(const trace::Capture& capture, const trace::Descriptor& descriptor) {
-  if (descriptor.missing != Unavailable::none || descriptor.resource == 0) return 0;
-  const auto resource = capture.blob<trace::Resource>(descriptor.resource);
-  if (const auto* view = std::get_if<trace::BufferView>(&resource.what)) return trace::texel_bytes(view->format);
-  const auto* view = std::get_if<trace::ImageView>(&resource.what);
-  if (view == nullptr) return 0;
-  const bool has_depth = trace::depth_stencil_aspects(view->format) != 0;
-  return trace::texel_bytes(has_depth ? trace::copied_format(view->format, view->aspect) : view->format);
-}
 
 std::optional<uint64_t> buffer_bytes_of(const trace::Capture& capture, const trace::Descriptor& descriptor) {
   if (descriptor.missing != Unavailable::none || descriptor.resource == 0) return std::nullopt;
   const auto resource = capture.blob<trace::Resource>(descriptor.resource);
   const auto* buffer = std::get_if<trace::Buffer>(&resource.what);
   if (buffer == nullptr || descriptor.offset > buffer->size) return std::nullopt;
-  return descriptor.range == VK_WHOLE_SIZE ? buffer->size - descriptor.offset : descriptor.range;
+  return std::min(descriptor.range, buffer->size - descriptor.offset);  // VK_WHOLE_SIZE is the largest range.
 }
 
 void add_sizes(const trace::Capture& capture, const trace::BoundSet& set, shader::Launch& launch) {
   if (set.missing != Unavailable::none || set.layout == 0) return;
+  launch.texel_bytes.merge(texel_sizes_in(capture, set));
   for (const trace::Binding& binding : capture.blob<trace::SetLayout>(set.layout).bindings) {
-    if (binding.type == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK) continue;
-    std::optional<shader::TexelBytes> bytes;
+    if (binding.count != 1) continue;
     capture.for_each_descriptor(set, binding, [&](uint32_t, const trace::Descriptor& descriptor) {
-      if (const auto length = binding.count == 1 ? buffer_bytes_of(capture, descriptor) : std::nullopt)
+      if (const auto length = buffer_bytes_of(capture, descriptor))
         launch.buffer_bytes[{set.set, binding.binding}] = *length;
-      const uint32_t size = texel_bytes_of(capture, descriptor);
-      bytes = bytes.value_or(shader::TexelBytes{size, size}).joined({size, size});
-      return size != 0;
+      return false;
     });
-    if (bytes && bytes->least != 0) launch.texel_bytes[{set.set, binding.binding}] = *bytes;
   }
 }
 

@@ -121,6 +121,7 @@ class CountsSource : public MeasureSource, FrameVisitor {
   void add_item(size_t item, const trace::BlockPart& part) {
     const trace::Site& site = block_->site(item);
     if (site.kind != trace::WorkKind::transfer && !is_countable(site.kind)) return;
+    if (block_->strings[site.command] == "vkCmdClearAttachments") return;  // Attachments are no part of traffic.
     const Route& route = route_of(item);
     if (route.groups.empty()) return;
     const ExecutedWork work = reader_->read(*block_, item);
@@ -149,7 +150,7 @@ class CountsSource : public MeasureSource, FrameVisitor {
   }
 
   static void add_lines(CountedGroup& group, const StageTotal& stage) {
-    const std::vector<shader::Executed> lines = stage.costs->by_line(stage.counts);
+    const std::vector<shader::Executed> lines = stage.by_line();
     for (size_t index = 0; index < lines.size(); ++index) {
       group.sums[kInstructions].add_line(stage.costs->lines()[index], lines[index].instructions);
       group.sums[kTraffic].add_line(stage.costs->lines()[index], lines[index].traffic());
@@ -169,6 +170,8 @@ class CountsSource : public MeasureSource, FrameVisitor {
     for (const uint32_t launch : groups_[index].launches)
       codes.insert(grouping_.launch(launch).code + grouping_.launch(launch).command);
     row.codes.assign(codes.begin(), codes.end());
+    if (codes.size() == 1 && grouping_.codes().contains(row.codes[0]))
+      row.constants = grouping_.codes().at(row.codes[0]).constants();
     for (const auto& entry : sums.lines) row.lines.push_back(entry.second);
     return row;
   }

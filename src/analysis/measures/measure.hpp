@@ -36,6 +36,7 @@ struct MeasureRow {
   bool unnamed = false;
   Place place;
   std::vector<std::string> codes;  ///< The keys of its Codes, and its commands that have no pipeline.
+  std::string constants;           ///< Code::constants, if it has just one Code.
   std::vector<MeasureLine> lines;  ///< By file and line.
 };
 

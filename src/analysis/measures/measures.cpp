@@ -16,7 +16,7 @@ namespace {
 constexpr std::array kMeasures{
     MeasureKind{"instructions", "Instructions", Quantity::count, make_counts_source, true, true},
     MeasureKind{"traffic", "Bytes moved", Quantity::bytes, make_counts_source, true, true},
-    MeasureKind{"wall", "Wall time", Quantity::duration, make_wall_source},
+    MeasureKind{"wall", "Frames' wall time", Quantity::duration, make_wall_source},
     MeasureKind{"memory", "Peak memory", Quantity::bytes, make_memory_source, false},
     MeasureKind{"compile", "Compile time", Quantity::duration, make_compile_source, false},
 };

@@ -49,6 +49,14 @@ std::optional<std::string> resource_name(const trace::DriverStatistic& statistic
 
 }  // namespace
 
+std::string Code::constants() const {
+  std::string text;
+  for (const StageContent& stage : stages) {
+    for (const ConstantContent& constant : stage.constants) text += fmt::format("{}={};", constant.id, constant.value);
+  }
+  return text;
+}
+
 Code describe_code(const trace::Capture& capture, shader::ReflectionCache& shaders, uint32_t pipeline) {
   const trace::Pipeline& source = capture.pipelines()[pipeline];
   Code code;

@@ -39,6 +39,9 @@ struct Code {
   std::string name;  ///< Of the first pipeline seen with it.
   std::vector<StageContent> stages;
   std::map<std::string, std::string> resources;  ///< The driver's word on registers and spills. It explains only.
+
+  /// The values of its specialization constants as one text, which is empty if it has none.
+  std::string constants() const;
 };
 
 Code describe_code(const trace::Capture& capture, shader::ReflectionCache& shaders, uint32_t pipeline);

@@ -53,6 +53,13 @@ struct Noise {
   Metrics errors;
 };
 
+struct Histogram {
+  int64_t from_ns = 0;
+  int64_t bin_ns = 1;
+  std::vector<uint64_t> counts;
+  uint64_t above = 0;  ///< Outliers, which would squeeze all other frames into one bin.
+};
+
 /// How long a group's work ran, whatever ran beside it: each dispatch's span, and the duration of work that has none.
 /// It is of the same frames and runs as the group's statistics.
 struct RunningTime {
@@ -60,19 +67,13 @@ struct RunningTime {
   int64_t total_ns = 0;
   std::vector<Metrics> runs;
   std::optional<Noise> noise;
+  Histogram histogram;
 };
 
 /// The mean time in equal steps of frames, over all runs.
 struct Course {
   uint64_t first_frame = 0;
   std::vector<std::optional<int64_t>> mean_ns;
-};
-
-struct Histogram {
-  int64_t from_ns = 0;
-  int64_t bin_ns = 1;
-  std::vector<uint64_t> counts;
-  uint64_t above = 0;  ///< Outliers, which would squeeze all other frames into one bin.
 };
 
 /// `remainder` is the time that a group had to itself, in frames where the rest lay in a batch with other work.

@@ -225,6 +225,7 @@ void Tallies::add_span_statistics(const Tally& tally, Group& group) const {
   Ranked ranked(tally.running_times);
   const Statistics statistics = ranked.statistics();
   RunningTime& running = group.running.emplace(RunningTime{statistics.metrics, statistics.total_ns});
+  running.histogram = histogram_of(tally.running_times, statistics);
   if (tally.running_times.size() == 1) {
     running.noise = noise_of(tally.running_times.front(), ranked);
     running.runs = {statistics.metrics};

@@ -318,9 +318,7 @@ void lead_with_slow_frame(Report& report) {
   report.headlines.insert(report.headlines.begin(), {std::string(report.document["verdict"].text()), Tone::strong});
 }
 
-}  // namespace
-
-std::string describe_bound(const Capture& capture, const analysis::Breakdown& breakdown) {
+std::string describe_steady_state(const Capture& capture, const analysis::Breakdown& breakdown) {
   const CauseTimes& times = breakdown.steady.times;
   const int64_t wall_ns = times.wall_ns();
   if (wall_ns == 0) return "No frame has a time, so nothing shows what limits the program.";
@@ -350,6 +348,19 @@ std::string describe_bound(const Capture& capture, const analysis::Breakdown& br
                        idle_clause(capture, times));
   }
   return fmt::format("GPU-bound: the GPU is busy {} of the time.", busy);
+}
+
+}  // namespace
+
+std::string describe_bound(const Capture& capture, const analysis::Breakdown& breakdown) {
+  constexpr int64_t kNoticeableNs = 500'000'000;
+  std::string sentence = describe_steady_state(capture, breakdown);
+  if (!breakdown.startup) return sentence;
+  const CauseTimes& times = breakdown.startup->times;
+  const int64_t idle_ns = times.idle_ns() - times[Cause::profiler];
+  if (idle_ns < std::max(breakdown.steady.times.wall_ns(), kNoticeableNs)) return sentence;
+  return fmt::format("{} But start-up takes longer than the frames: the GPU is idle for {}, {}.", sentence,
+                     format_duration(static_cast<double>(idle_ns)), idle_clause(capture, times));
 }
 
 Report breakdown_report(const Capture& capture, const std::optional<analysis::FrameSelection>& selection,

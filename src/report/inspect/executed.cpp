@@ -17,6 +17,8 @@ Object executed_object(const shader::Executed& executed, Unavailable missing) {
     object.set(shader::kCountNames[index],
                unless(missing != Unavailable::none ? missing : executed.no_counts, executed.counts.values[index]));
   }
+  if (missing == Unavailable::none && executed.reads_unsized) object.set("bytes_read", Unavailable::unknown_format);
+  if (missing == Unavailable::none && executed.writes_unsized) object.set("bytes_written", Unavailable::unknown_format);
   const Measured<double> lanes = executed.active_lanes();
   return object.set("active_lanes",
                     unless(missing, lanes.index() == 0 ? Value(rounded(std::get<double>(lanes), 6)) : Value(lanes)));

@@ -50,10 +50,10 @@ Value operations_of(const LintedShader& linted) {
                                                ? Value(sum / invocations)
                                                : Value(static_cast<double>(sum) / static_cast<double>(invocations)));
   }
-  const bool has_unsized = measured != nullptr && measured->counts[shader::Count::unsized_texels] != 0;
-  if (measured != nullptr ? has_unsized : estimated->reads_unsized) counts.set("bytes_read", Missing{"unknown_format"});
-  if (measured != nullptr ? has_unsized : estimated->writes_unsized)
-    counts.set("bytes_written", Missing{"unknown_format"});
+  if (measured != nullptr ? measured->reads_unsized : estimated->reads_unsized)
+    counts.set("bytes_read", Unavailable::unknown_format);
+  if (measured != nullptr ? measured->writes_unsized : estimated->writes_unsized)
+    counts.set("bytes_written", Unavailable::unknown_format);
   return counts;
 }
 

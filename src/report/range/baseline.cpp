@@ -189,11 +189,19 @@ void read_times(Node node, const Range& range, Group& group) {
   if (frames != group.frames) node.refuse("has runs that do not add up to its frames");
 }
 
+analysis::Histogram read_histogram(Node node) {
+  analysis::Histogram histogram{
+      .from_ns = node.whole("from_ns"), .bin_ns = node.whole("bin_ns"), .above = count_of(node, "above")};
+  node.for_each("counts", [&](Node count) { histogram.counts.push_back(count.whole(kMaxCount)); });
+  return histogram;
+}
+
 RunningTime read_running_time(Node node, const Range& range, const Group& group) {
   RunningTime running{read_metrics(node), node.whole("total_ns")};
   node.if_present("standard_error", [&](Node error) {
     running.noise = {count_of(error, "stretches"), read_metrics(error)};
   });
+  node.if_present("histogram", [&](Node histogram) { running.histogram = read_histogram(histogram); });
   if (range.runs.size() == 1) {
     running.runs = {running.metrics};
   } else {
@@ -216,13 +224,6 @@ void read_spans(Node node, const Range& range, Group& group) {
   // Without its running time, a row's durations would be held against the other side's spans.
   if (group.clocked_calls == 0 && !group.span_median_ns) return;
   node.with("running", [&](Node running) { group.running = read_running_time(running, range, group); });
-}
-
-analysis::Histogram read_histogram(Node node) {
-  analysis::Histogram histogram{
-      .from_ns = node.whole("from_ns"), .bin_ns = node.whole("bin_ns"), .above = count_of(node, "above")};
-  node.for_each("counts", [&](Node count) { histogram.counts.push_back(count.whole(kMaxCount)); });
-  return histogram;
 }
 
 Group read_group(Node node, const Range& range) {

@@ -55,6 +55,11 @@ Object changed_line_object(const MeasureKind& kind, const LineChange& change) {
       .set("delta", measure_number(kind, change.head - change.base));
 }
 
+std::string shown_name(const MeasureRowResult& row) {
+  const size_t merged = std::max(row.base_rows.size(), row.head_rows.size());
+  return merged > 1 ? fmt::format("{} and {} more", row.row().name, merged - 1) : row.row().name;
+}
+
 Object result_object(const MeasureKind& kind, const MeasureRowResult& row) {
   const Missing why{std::string(row.doubt == Doubt::one_sided ? name_of(row.match) : name_of(row.doubt))};
   const bool has_delta = row.doubt != Doubt::one_sided && row.doubt != Doubt::untracked_work;
@@ -67,7 +72,7 @@ Object result_object(const MeasureKind& kind, const MeasureRowResult& row) {
   const auto lines = std::span(row.lines).first(std::min(row.lines.size(), kMaxChangedLines));
   return Object()
       .set("kind", name_of(row.row().kind))
-      .set("name", row.row().name)
+      .set("name", shown_name(row))
       .set("match", name_of(row.match))
       .set("measure", kind.name)
       .set("base", measure_side(kind, row.base_rows, row.base))
@@ -109,7 +114,7 @@ std::string lines_that_grew(const MeasureKind& kind, const MeasureRowResult& row
 
 std::string growth_of(const MeasureKind& kind, const MeasureView& view, const MeasureRowResult& row) {
   std::string text =
-      fmt::format("{} grew in {}: {} → {}{} per {}", row.row().name, kind.name, shown(kind, row.base),
+      fmt::format("{} grew in {}: {} → {}{} per {}", shown_name(row), kind.name, shown(kind, row.base),
                   why_partial(row.head_rows).empty() ? "" : "at least ", shown(kind, row.head), name_of(view.per));
   if (row.base > 0) text += ", " + format_cell(100 * (row.head - row.base) / row.base, Unit::percent);
   return text + lines_that_grew(kind, row);

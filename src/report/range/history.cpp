@@ -14,7 +14,7 @@ struct HistoryFigure {
   std::string measure;
   std::string unit;
   Value value;
-  Value lowest;  ///< These two are null unless it is a median.
+  Value lowest;  ///< These two are null unless it is a duration.
   Value p95;
 };
 
@@ -37,6 +37,9 @@ std::vector<HistoryFigure> history_figures(const Value& range) {
   const auto add_time = [&](const Value& row) {
     if (!row["median_ns"].is_null())
       figures.push_back({names.of(row), "latency", "ns", row["median_ns"], row["min_ns"], row["p95_ns"]});
+    // A kernel that overlaps another adds less than it runs, so its duration may not move when it gets slower.
+    if (row["kind"].text() != "total" && row["span_median_ns"].number() > row["median_ns"].number())
+      figures.push_back({names.of(row), "span", "ns", row["span_median_ns"]});
   };
   // Counting disturbs times.
   if (!range["instrumentation.count"].is_true()) {
@@ -79,8 +82,9 @@ Value github_benchmarks(const Value& range) {
       result.set("range", fmt::format("{} to {}", format_cell(figure.lowest, Unit::duration),
                                       format_cell(figure.p95, Unit::duration)));
     }
-    return result.set("extra",
-                      is_time ? "Median GPU time per frame. The range is from the lowest to p95." : "For each run.");
+    return result.set("extra", is_time ? "Median GPU time per frame. The range is from the lowest to p95."
+                               : figure.measure == "span" ? "Median time per frame for which it ran, beside other work."
+                                                          : "For each run.");
   });
 }
 

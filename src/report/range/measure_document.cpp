@@ -34,6 +34,7 @@ Object measure_row_object(const MeasureKind& kind, const MeasureValues& values, 
                Object().set("scope", row.place.scope).set("order", row.place.order).set("unnamed", row.unnamed));
   if (!row.place.shape.empty()) object.set("shape", row.place.shape);
   if (!row.codes.empty()) object.set("codes", row.codes);
+  if (!row.constants.empty()) object.set("constants", row.constants);
   if (row.lines.empty()) return object;
   return object.set(
       "lines", list_of(row.lines, [](const MeasureLine& line) {
@@ -59,6 +60,7 @@ MeasureRow read_measure_row(const JsonNode& node, const MeasureKind& kind, size_
   node.if_present("codes", [&](const JsonNode& codes) {
     codes.for_each([&](const JsonNode& code) { row.codes.push_back(code.text()); });
   });
+  node.if_present("constants", [&](const JsonNode& text) { row.constants = text.text(); });
   node.if_present("lines", [&](const JsonNode& lines) {
     lines.for_each([&](const JsonNode& line) {
       row.lines.push_back({line.text("file"), static_cast<uint32_t>(line.whole("line", UINT32_MAX)), line.text("text"),

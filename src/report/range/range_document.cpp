@@ -78,16 +78,11 @@ Object frames_object(const analysis::FrameCounts& frames) {
 }
 
 void add_distribution(const Range& range, const Group& group, Object& object) {
-  const analysis::Histogram& histogram = group.histogram;
   object.set("course", Object()
                            .set("first_frame", group.course.first_frame)
                            .set("frames_per_point", range.frames_per_point)
                            .set("mean_ns", group.course.mean_ns));
-  object.set("histogram", Object()
-                              .set("from_ns", histogram.from_ns)
-                              .set("bin_ns", histogram.bin_ns)
-                              .set("counts", histogram.counts)
-                              .set("above", histogram.above));
+  object.set("histogram", histogram_object(group.histogram));
 }
 
 Object noise_object(const analysis::Noise& noise) {
@@ -96,6 +91,7 @@ Object noise_object(const analysis::Noise& noise) {
 
 Object running_object(const Range& range, const analysis::RunningTime& running) {
   Object object = metrics_object(running.metrics).set("total_ns", running.total_ns);
+  if (!running.histogram.counts.empty()) object.set("histogram", histogram_object(running.histogram));
   if (running.noise) object.set("standard_error", noise_object(*running.noise));
   if (range.runs.size() > 1) object.set("runs", list_of(running.runs, metrics_object));
   return object;
@@ -151,6 +147,14 @@ void add_evidence(const Range& range, const Group& group, Object& object) {
 }
 
 }  // namespace
+
+Object histogram_object(const analysis::Histogram& histogram) {
+  return Object()
+      .set("from_ns", histogram.from_ns)
+      .set("bin_ns", histogram.bin_ns)
+      .set("counts", histogram.counts)
+      .set("above", histogram.above);
+}
 
 std::string field_of(Metric metric) { return std::string(name_of(metric)) + "_ns"; }
 

@@ -24,6 +24,7 @@ struct RangeOrigin {
 Object range_document(const std::shared_ptr<const analysis::Range>& range, const RangeOrigin& origin);
 
 /// One of `groups`.
+Object histogram_object(const analysis::Histogram& histogram);
 Object group_object(const analysis::Range& range, const analysis::Group& group);
 /// The part of it that counts frames and gives times.
 Object figures_of(const analysis::Group& group);
