@@ -41,7 +41,11 @@ std::vector<cli::Option> options_of(replay::Request& request) {
                     request.inputs.buffers),
        input_option("--image", "With --new: a .npy file or zeros:WIDTHxHEIGHT.", request.inputs.images),
        input_option("--expect", "With --new: the file that an output must equal.", request.inputs.expected),
-       {"--save", "DIR", "Write each output there, as a .npy file where its type allows.", &request.save},
+       {"--save", "DIR", "Write each output there, as a .npy file where its type allows.",
+        [&request](Text text) {
+          if (text.empty()) throw Error("give a folder");
+          request.save = text;
+        }},
        cli::force_option(request.force),
        {"--trace-invocation", "X,Y,Z", "List each line that this global invocation runs, with its values.",
         [&request](Text text) { request.invocation = parse_invocation(text); }},

@@ -17,6 +17,7 @@ int tune_and_report(const std::vector<std::string>& files, replay::SharedOptions
   for (const std::string& file : files) std::ranges::move(shared.kernels_of(file, false), std::back_inserter(kernels));
   options.changes = shared.changes.for_source(shared.changes.shader.value_or(""));
   options.trial = shared.trial;
+  options.any_subgroup_size = shared.any_subgroup_size;
   const analysis::TuneResult result = replay::tune(kernels, options, cli::progress("Tuning", true));
   cli::clear_progress();
   cli::print(report::tune_report(result), shared.format);

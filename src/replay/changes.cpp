@@ -116,6 +116,18 @@ compile::Result compile_shader(const std::string& path, compile::Options options
   return result;
 }
 
+std::vector<std::string> unused_macros(const Changes& changes, const compile::Result& compiled,
+                                       const std::string& expressions) {
+  std::string text = changes.groups + "\n" + expressions;
+  for (const std::string& file : compiled.files) text += compile::read_source(file).value_or("");
+  std::vector<std::string> warnings;
+  for (const compile::Macro& macro : changes.compile.macros) {
+    if (text.find(macro.name) == std::string::npos)
+      warnings.push_back(fmt::format("-D {} changes nothing, since the shader's source never names it", macro.name));
+  }
+  return warnings;
+}
+
 compile::Options options_for(const Launch& original, compile::Options options) {
   // From SPIR-V 1.6 on, a shader's subgroup size may vary.
   constexpr size_t kMinorByte = 5;
@@ -148,7 +160,7 @@ void apply_changes(Launch& launch, const Launch& original, const Changes& change
   std::vector<std::string> assignments;
   assignments.reserve(changes.constants.size());
   for (const Setting& constant : changes.constants) assignments.push_back(constant.name + "=" + constant.value);
-  analysis::Overrides overrides(assignments);
+  analysis::Overrides overrides(assignments, true);
   overrides.apply(launch.program(), launch.stage);
   overrides.check_all_applied();
   if (const std::string unset = set_push_constants(launch, changes.pushed); !unset.empty())

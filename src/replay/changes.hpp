@@ -26,6 +26,9 @@ analysis::Setting parse_setting(const std::string& text);
 
 /// In a child process. A failure has no SPIR-V, and a message. Throws Error if the file can't be read.
 compile::Result compile_shader(const std::string& path, compile::Options options);
+/// A warning for each macro that no file of the shader and no expression names, as after a typing mistake.
+std::vector<std::string> unused_macros(const Changes& changes, const compile::Result& compiled,
+                                       const std::string& expressions);
 /// The options that keep a variant in the original's version of SPIR-V, where that changes what a shader means.
 compile::Options options_for(const Launch& original, compile::Options options);
 

@@ -200,9 +200,9 @@ void DeviceMemory::restore(VkCommandBuffer commands, std::span<const uint32_t> r
   for (const uint32_t region : regions) copy(commands, region, first_contents_.handle, true);
 }
 
-void DeviceMemory::alter_outputs(VkCommandBuffer commands) const {
+void DeviceMemory::alter_outputs(VkCommandBuffer commands, size_t ranges) const {
   std::set<uint32_t> staged;
-  for (const AlteredRange& range : kernel_.altered) {
+  for (const AlteredRange& range : std::span(kernel_.altered).first(ranges)) {
     if (staged.insert(range.region).second) {
       stage(range.region);
       copy(commands, range.region, host_.handle, true);

@@ -15,8 +15,8 @@ class DeviceMemory {
   DeviceMemory(const Device& device, const Kernel& kernel, bool has_guards);
 
   void restore(VkCommandBuffer commands, std::span<const uint32_t> regions) const;
-  /// Changes the kernel's `altered` ranges. Their regions must have been restored.
-  void alter_outputs(VkCommandBuffer commands) const;
+  /// Changes the first of the kernel's `altered` ranges. Their regions must have been restored.
+  void alter_outputs(VkCommandBuffer commands, size_t ranges) const;
   // With guards, each buffer ends in one, which only a write past its end changes. These copy a pattern to it, and copy
   // it back.
   void set_guards(VkCommandBuffer commands, std::span<const uint32_t> regions) const;

@@ -126,13 +126,13 @@ void Executor::dispatch(VkCommandBuffer commands, const Launch& launch) const {
   vkCmdDispatchBase(commands, base[0], base[1], base[2], x, y, z);
 }
 
-std::string Executor::run(uint32_t id, bool altered, std::span<char* const> places) {
+std::string Executor::run(uint32_t id, uint32_t altered_ranges, std::span<char* const> places) {
   const Prepared& prepared = launches_.at(id);
   if (prepared.record_bytes > 0) std::memset(prepared.record.mapped, 0, prepared.record_bytes);
   device_.run([&](VkCommandBuffer commands) {
     memory_.restore(commands, output_regions_);
     Device::barrier(commands);
-    if (altered) memory_.alter_outputs(commands);
+    memory_.alter_outputs(commands, altered_ranges);
     Device::barrier(commands);
     bind(commands, prepared.launch, *prepared.plain);
     if (prepared.record_bytes > 0) bind_set(commands, *prepared.plain, prepared.launch.free_set, prepared.record_set);

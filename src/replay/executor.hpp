@@ -44,7 +44,7 @@ class Executor {
   Loaded load(uint32_t id, const Launch& launch, uint32_t record_bytes);
   void unload(uint32_t id) { launches_.erase(id); }
   /// Runs it once on the first contents, and copies each region that has an output to its place. Returns the record.
-  std::string run(uint32_t id, bool altered, std::span<char* const> places);
+  std::string run(uint32_t id, uint32_t altered_ranges, std::span<char* const> places);
   /// Runs it once, and returns the regions past whose end it writes. None where the program had bounds checks on.
   std::vector<uint32_t> find_overruns(uint32_t id);
   /// Each run starts from the first contents.

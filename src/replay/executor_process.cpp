@@ -57,8 +57,8 @@ struct ExecutorProcess::Request {
 
   Kind kind = Kind::load;
   uint32_t id = 0;
-  uint32_t count = 0;  ///< The record's bytes, or the runs.
-  bool flag = false;   ///< Whether outputs start altered, or caches are flushed.
+  uint32_t count = 0;  ///< The record's bytes, the altered ranges, or the runs.
+  bool flag = false;   ///< Whether caches are flushed.
   Launch launch;
   WR_FIELDS(kind, id, count, flag, launch)
 };
@@ -121,7 +121,7 @@ void ExecutorProcess::serve(int socket) const {
           reply.loaded = executor.value().load(request.id, request.launch, request.count);
           break;
         case Request::Kind::unload: executor.value().unload(request.id); break;
-        case Request::Kind::run: reply.record = executor.value().run(request.id, request.flag, places_); break;
+        case Request::Kind::run: reply.record = executor.value().run(request.id, request.count, places_); break;
         case Request::Kind::find_overruns: reply.overruns = executor.value().find_overruns(request.id); break;
         case Request::Kind::time: reply.times = executor.value().time(request.id, request.count, request.flag); break;
       }
@@ -204,9 +204,9 @@ void ExecutorProcess::unload(uint32_t id) {
   if (node && node.mapped().is_loaded) ask({Request::Kind::unload, id});
 }
 
-std::string ExecutorProcess::run(uint32_t id, bool altered) {
+std::string ExecutorProcess::run(uint32_t id, uint32_t altered_ranges) {
   ensure_loaded(id);
-  return ask({Request::Kind::run, id, 0, altered}).record;
+  return ask({Request::Kind::run, id, altered_ranges}).record;
 }
 
 std::vector<uint32_t> ExecutorProcess::find_overruns(uint32_t id) {

@@ -26,7 +26,7 @@ class ExecutorProcess {
   // An id keeps its launch until it is unloaded.
   Loaded load(uint32_t id, const Launch& launch, uint32_t record_bytes = 0);
   void unload(uint32_t id);
-  std::string run(uint32_t id, bool altered);
+  std::string run(uint32_t id, uint32_t altered_ranges = 0);
   std::vector<uint32_t> find_overruns(uint32_t id);
   RunTimes time(uint32_t id, uint32_t runs, bool flushed);
 

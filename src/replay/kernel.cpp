@@ -83,6 +83,7 @@ std::vector<AlteredRange> find_write_only(const trace::Extract& extract, const s
   return ranges;
 }
 
+/// Integers stay as they are: they may be locks, counts or indices, on which the original could hang the GPU.
 void add_unchanged_outputs(Kernel& kernel) {
   for (const OutputView& view : kernel.outputs) {
     const auto part = [&view](std::string_view region) { return region.substr(view.offset, view.size); };
@@ -96,9 +97,7 @@ void add_unchanged_outputs(Kernel& kernel) {
     const bool is_real = view.texels ? view.texels->channels.front().normalized ||
                                            view.texels->channels.front().kind >= shader::Kind::real
                                      : type && type->is_float();
-    if (!is_real && kernel.extract.addresses_in_memory) continue;  // An address must stay one.
-    kernel.altered.push_back(
-        {view.region, view.offset, view.size, is_real ? AlteredRange::Way::filled : AlteredRange::Way::stepped});
+    if (is_real) kernel.altered.push_back({view.region, view.offset, view.size, true});
   }
 }
 
@@ -139,10 +138,8 @@ std::string list_extracts(const std::vector<FoundExtract>& found) {
 
 void AlteredRange::alter(std::string_view before, char* to) const {
   constexpr char kSmallFloatByte = 0x3c;  // At every width.
-  for (uint64_t at = offset; at < offset + size; ++at) {
-    const int stepped = before[at] ^ ((at - offset) % sizeof(uint32_t) == 0 ? 1 : 0);
-    to[at] = way == Way::filled ? kSmallFloatByte : static_cast<char>(way == Way::inverted ? ~before[at] : stepped);
-  }
+  for (uint64_t at = offset; at < offset + size; ++at)
+    to[at] = is_read ? kSmallFloatByte : static_cast<char>(~before[at]);
 }
 
 void Kernel::describe_outputs() {
@@ -176,6 +173,8 @@ void Kernel::describe_outputs() {
 std::vector<Kernel> load_kernels(const std::string& path, const std::vector<std::string>& choices, bool only_one) {
   const trace::Capture capture(path);
   std::vector<FoundExtract> found = analysis::find_extracts(capture);
+  if (found.empty() && !capture.complete() && !capture.settings().extract.empty())
+    throw Error(fmt::format("{} was cut short before any extract: capture again", path));
   if (found.empty()) {
     throw Error(fmt::format("{} holds no extract{}", path,
                             capture.settings().extract.empty() ? ": capture with wr-capture --extract PATTERN"

@@ -30,13 +30,10 @@ struct Launch {
 
 /// An output that starts with other contents in one run of each side, so that leaving it alone is not right by chance.
 struct AlteredRange {
-  /// What the kernel also reads changes gently: floats stay finite, and an index or a count moves by one.
-  enum class Way { inverted, filled, stepped };
-
   uint32_t region = 0;
   uint64_t offset = 0;
   uint64_t size = 0;
-  Way way = Way::inverted;
+  bool is_read = false;  ///< It then gets small floats. Any other has its bits inverted.
 
   /// Both are the whole region.
   void alter(std::string_view before, char* to) const;
@@ -50,7 +47,7 @@ struct Kernel {
   std::vector<std::string> after;   ///< Empty where it is as before.
   std::vector<analysis::OutputView> outputs;
   std::vector<analysis::OutputView> expected;  ///< Those for which `after` is known.
-  /// What the original writes and never reads, and what it writes and left as it was.
+  /// What the original writes and never reads, and then the floats that it writes and left as they were.
   std::vector<AlteredRange> altered;
   std::map<uint32_t, std::vector<size_t>> shapes;  ///< By region, of those that were read from a .npy file.
 

@@ -49,8 +49,10 @@ void check_type(const Setting& input, const Array& array, const std::vector<Scal
   if (!array.type || wanted.empty()) return;
   const ScalarType given = *array.type;
   const bool fits = std::ranges::any_of(wanted, [given](const ScalarType& type) {
-    // Shaders unpack bytes from integers, and NumPy holds the floats that it lacks in integers.
-    if (given.width == 8 && given.kind == Kind::unsigned_integer && !type.is_float()) return true;
+    // Shaders unpack bytes and halves from integers, and NumPy holds the floats that it lacks in integers.
+    const bool may_be_packed = given.is_float() ? given.width == 16 && type.width > 16
+                                                : given.width == 8 && given.kind == Kind::unsigned_integer;
+    if (may_be_packed && !type.is_float()) return true;
     return given.width == type.width && (given.is_float() == type.is_float() || type.kind > Kind::real);
   });
   if (fits) return;
@@ -63,11 +65,16 @@ void check_stride(const Setting& input, const Array& array, const analysis::Bloc
   if (!array.type || array.shape.empty() || array.shape.front() < 2) return;
   const auto [filled, stride] = layout.last_element_bytes();
   const uint64_t number_bytes = array.type->width / 8;
-  const uint64_t last_axis_bytes = (array.shape.size() > 1 ? array.shape.back() : 1) * number_bytes;
-  if (filled == stride || (filled != last_axis_bytes && filled != array.bytes.size() / array.shape.front())) return;
+  const uint64_t row_bytes = array.bytes.size() / array.shape.front();
+  // A flat array that fills a block of a fixed size has been padded by hand.
+  const bool lacks_gaps = array.shape.size() == 1
+                              ? filled == number_bytes && layout.least_bytes() < stride
+                              : filled == array.shape.back() * number_bytes ||
+                                    (row_bytes % std::max<uint64_t>(stride, 1) != 0 && row_bytes <= filled);
+  if (filled == stride || !lacks_gaps) return;
   throw Error(
       fmt::format("{} has rows of {} bytes, and the elements at {} lie {} bytes apart: pad each row to {} numbers",
-                  input.value, filled, input.name, stride, stride / number_bytes));
+                  input.value, std::min(filled, row_bytes), input.name, stride, stride / number_bytes));
 }
 
 std::vector<ScalarType> number_types_of(const analysis::ElementLayout& layout) {
@@ -89,6 +96,11 @@ std::vector<ScalarType> types_moved_by_address(const shader::Program& program) {
   return types;
 }
 
+bool is_hlsl_with_registers(const std::string& path) {
+  return compile::lower_extension(path) == ".hlsl" &&
+         compile::read_source(path).value_or("").find("vk::binding") == std::string::npos;
+}
+
 class KernelBuilder {
  public:
   explicit KernelBuilder(Kernel& kernel) : kernel_(kernel), program_(kernel.original.program()) {
@@ -97,7 +109,7 @@ class KernelBuilder {
       const auto type = variables.empty() ? std::nullopt : descriptor_type_of(program_, *variables.front());
       if (!type)
         throw Error(fmt::format("--new can't supply binding {}.{}, which is no buffer or image", use.set, use.binding));
-      if (variables.size() > 1 && compile::lower_extension(kernel.facts.path) == ".hlsl") {
+      if (variables.size() > 1 && is_hlsl_with_registers(kernel.facts.path)) {
         throw Error(
             fmt::format("{} and {} are both at binding {}.{}, since Vulkan tells no register classes apart: number "
                         "them differently, "
@@ -161,7 +173,11 @@ class KernelBuilder {
     const auto view = std::ranges::find(kernel_.outputs, region == regions_.end() ? trace::kNone : region->second,
                                         &analysis::OutputView::region);
     if (view == kernel_.outputs.end()) throw Error(fmt::format("--expect: the shader can't write {}", input.name));
-    Array array = input.value.starts_with(kZeros) ? Array{std::string(view->size, '\0')} : read_array(input.value);
+    if (std::ranges::count(kernel_.expected, view->region, &analysis::OutputView::region) > 0)
+      throw Error(fmt::format("--expect: {} is given twice", input.name));
+    Array array = buffer_contents(input);
+    if (input.value.starts_with(kZeros) && view->extent[0] != 0)
+      array.bytes.resize(array.bytes.size() * view->texels.value().bytes);
     if (!view->type_assumed)
       check_type(input, array, view->texels ? number_types_of(*view->texels) : view->block->types());
     if (array.bytes.size() != view->size) {

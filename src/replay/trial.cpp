@@ -1,6 +1,6 @@
 #include "replay/trial.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <algorithm>
 #include <chrono>
 #include <utility>
@@ -105,7 +105,7 @@ void Trial::check_original() {
   for (size_t region = 0; region < kernel_.before.size(); ++region) expected.push_back(kernel_.expected_bytes(region));
   OutputCheck worst;
   for (int run = 0; run < kCheckedRuns; ++run) {
-    process_.run(kOriginal, false);
+    process_.run(kOriginal);
     if (run == 0) reference_ = snapshot();
     OutputCheck against_itself = compare(kernel_.outputs, reference_);
     const bool varies = against_itself.match != OutputMatch::exact;
@@ -115,42 +115,85 @@ void Trial::check_original() {
                  analysis::compare_outputs(kernel_.expected, expected, process_.outputs(), conditions.tolerance));
     keep_worse(worst, std::move(against_itself));
   }
-  original.has_expected_output = !kernel_.expected.empty() || kernel_.facts.work;
+  // An extract's own shader is what the program runs, right or wrong.
+  if (!kernel_.facts.work) worst.overruns = own_overruns(kOriginal);
+  if (!worst.overruns.empty()) worst.match = OutputMatch::differs;
+  original.has_expected_output = !kernel_.expected.empty() || kernel_.facts.work || !worst.overruns.empty();
   set_output(original, std::move(worst));
 }
 
-/// A program often computes the same output in every frame, and then a variant that stores nothing leaves it right.
-void Trial::run_altered_original() {
-  Snapshot& altered = altered_reference_.emplace();
-  try {
-    if (!kernel_.altered.empty()) {
-      process_.run(kOriginal, true);
-      altered = snapshot();
+std::string Trial::altered_start(uint32_t region) const {
+  std::string start = kernel_.before[region];
+  for (const AlteredRange& range : std::span(kernel_.altered).first(altered_ranges_)) {
+    if (range.region == region) range.alter(kernel_.before[region], start.data());
+  }
+  return start;
+}
+
+/// Whether the last run left each byte either alone, or as it is after a run on the captured contents.
+bool Trial::ignores_altered_contents() const {
+  const std::vector<std::string_view> regions = process_.outputs();
+  return std::ranges::all_of(kernel_.outputs, [&](const analysis::OutputView& view) {
+    const std::string_view found = regions[view.region];
+    if (found == reference_[view.region]) return true;
+    const std::string start = altered_start(view.region);
+    for (uint64_t at = view.offset; at < view.offset + view.size; ++at) {
+      if (found[at] != reference_[view.region][at] && found[at] != start[at]) return false;
     }
-  } catch (const LaunchFailure& failure) {
-    conditions.warnings.push_back(
-        fmt::format("a variant that leaves an output alone may pass, since the original fails on other contents: {}",
-                    failure.what()));
+    return true;
+  });
+}
+
+/// A program often computes the same output in every frame, and then a variant that stores nothing leaves it right.
+/// A variant may rely on what the original needs of its inputs, so only contents that the original ignores are altered.
+void Trial::run_altered_original() {
+  const auto never_read = static_cast<uint32_t>(std::ranges::count(kernel_.altered, false, &AlteredRange::is_read));
+  altered_ranges_ = static_cast<uint32_t>(kernel_.altered.size());
+  if (altered_ranges_ > never_read) {
+    try {
+      process_.run(kOriginal, altered_ranges_);
+      if (!ignores_altered_contents()) altered_ranges_ = never_read;
+    } catch (const LaunchFailure&) {
+      altered_ranges_ = never_read;
+    }
+  }
+  if (altered_ranges_ > 0) process_.run(kOriginal, altered_ranges_);
+  altered_reference_ = altered_ranges_ > 0 ? snapshot() : Snapshot();
+  warn_of_unproven_outputs();
+}
+
+void Trial::warn_of_unproven_outputs() {
+  constexpr size_t kMostNamed = 4;
+  const auto altered = std::span(kernel_.altered).first(altered_ranges_);
+  std::vector<std::string> slots;
+  for (const analysis::OutputView& view : kernel_.outputs) {
+    const auto part = [&view](std::string_view region) { return region.substr(view.offset, view.size); };
+    const auto covers = [&view](const AlteredRange& range) {
+      return range.region == view.region && range.offset == view.offset;
+    };
+    if (view.written && view.set != trace::Dump::kByAddress && slots.size() < kMostNamed &&
+        std::ranges::none_of(altered, covers) && part(reference_[view.region]) == part(kernel_.before[view.region]))
+      slots.push_back(view.slot());
   }
   const auto shows_a_write = [&](const analysis::OutputView& view) {
-    std::string start = kernel_.before[view.region];
-    if (reference_[view.region] != start) return true;
-    for (const AlteredRange& range : kernel_.altered) {
-      if (range.region == view.region) range.alter(kernel_.before[view.region], start.data());
-    }
-    return !altered.empty() && altered[view.region] != start;
+    return reference_[view.region] != kernel_.before[view.region] ||
+           (!altered.empty() && altered_reference_.value()[view.region] != altered_start(view.region));
   };
+  const char* const cure = kernel_.facts.work ? ": extract another dispatch with PATTERN#N" : "";
   if (std::ranges::none_of(kernel_.outputs, shows_a_write)) {
-    conditions.warnings.push_back(fmt::format("{} changes nothing, so a variant that does nothing would pass{}",
-                                              kernel_.facts.name,
-                                              kernel_.facts.work ? ": extract another dispatch with PATTERN#N" : ""));
+    conditions.warnings.push_back(
+        fmt::format("{} changes nothing, so a variant that does nothing would pass{}", kernel_.facts.name, cure));
+  } else if (!slots.empty()) {
+    conditions.warnings.push_back(
+        fmt::format("{} leaves {} as it was, so a variant that does not write there would pass{}", kernel_.facts.name,
+                    fmt::join(slots, ", "), cure));
   }
 }
 
 std::vector<std::string> Trial::own_overruns(uint32_t id) {
   const std::vector<uint32_t> regions = process_.find_overruns(id);
   if (regions.empty()) return {};
-  const std::vector<uint32_t> excused = process_.find_overruns(kOriginal);
+  const std::vector<uint32_t> excused = id != kOriginal ? process_.find_overruns(kOriginal) : std::vector<uint32_t>();
   std::vector<std::string> slots;
   for (const uint32_t region : regions) {
     const auto view = std::ranges::find(kernel_.outputs, region, &analysis::OutputView::region);
@@ -166,12 +209,12 @@ Outcome Trial::check(uint32_t id, const Launch& launch) {
   try {
     load(id, launch, outcome);
     OutputCheck worst;
-    if (!altered.empty()) process_.run(id, true);
+    if (!altered.empty()) process_.run(id, altered_ranges_);
     OutputCheck inverted = altered.empty() ? OutputCheck{} : compare(kernel_.outputs, altered);
     inverted.with_inverted_outputs = true;
     Snapshot first;
     for (int run = 0; run < kCheckedRuns - 1; ++run) {
-      process_.run(id, false);
+      process_.run(id);
       if (run == 0) first = snapshot();
       const bool varies = compare(kernel_.outputs, first).match != OutputMatch::exact;
       worst.varies |= varies;
@@ -192,7 +235,7 @@ void Trial::release(uint32_t id, bool was_wrong) {
     process_.unload(id);
     if (!was_wrong || original.output.value().varies) return;
     // A write out of bounds may have reached the inputs, and would then make every later variant wrong.
-    process_.run(kOriginal, false);
+    process_.run(kOriginal);
     if (compare(kernel_.outputs, reference_).match != OutputMatch::exact) process_.stop();
   } catch (const LaunchFailure&) {
     process_.stop();
@@ -262,7 +305,7 @@ analysis::InvocationTrace Trial::trace(const Launch& launch, const shader::Exten
   changed.spirv.assign(reinterpret_cast<const char*>(words.data()), words.size() * sizeof(uint32_t));
   process_.load(kTraced, changed, (size_t{events} + 1) * spirv::kTraceEventWords * sizeof(uint32_t));
   analysis::InvocationTrace result =
-      analysis::read_invocation_trace(launch.program(), sites, process_.run(kTraced, false), most_steps);
+      analysis::read_invocation_trace(launch.program(), sites, process_.run(kTraced), most_steps);
   result.invocation = invocation;
   return result;
 }

@@ -42,6 +42,9 @@ class Trial {
   void load(uint32_t id, const Launch& launch, analysis::Outcome& outcome);
   void check_original();
   void run_altered_original();
+  std::string altered_start(uint32_t region) const;
+  bool ignores_altered_contents() const;
+  void warn_of_unproven_outputs();
   std::vector<std::string> own_overruns(uint32_t id);
   analysis::OutputCheck compare(std::span<const analysis::OutputView> views, const Snapshot& expected) const;
   Snapshot snapshot() const;
@@ -52,6 +55,7 @@ class Trial {
   ExecutorProcess process_;
   Snapshot reference_;
   std::optional<Snapshot> altered_reference_;  // Once a variant has needed it. Empty if there is none.
+  uint32_t altered_ranges_ = 0;
   std::map<uint32_t, double> last_interval_ns_;
   bool is_warm_ = false;
   double warm_ns_ = 0;  ///< The original's time after the first warm-up.

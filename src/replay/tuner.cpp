@@ -1,6 +1,6 @@
 #include "replay/tuner.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <algorithm>
 #include <deque>
 #include <set>
@@ -96,6 +96,7 @@ class Tuner : public analysis::SearchSubject {
   analysis::TuneResult run() {
     variants_ = list_variants(options_, kernels_.front().original, result_.excluded);
     was_tried_.resize(variants_.size());
+    check_names();
     for (const Kernel& kernel : kernels_) {
       const Trial& trial = trials_.emplace_back(kernel, options_.trial);
       if (!trial.original.ran())
@@ -114,13 +115,10 @@ class Tuner : public analysis::SearchSubject {
     for (size_t index = 0; index < variants_.size(); ++index) {
       if (was_tried_[index] && !is_ranked[index]) result_.variants.push_back(variants_[index]);
     }
-    result_.not_tried = variants_.size() - result_.variants.size();
-    for (const auto& [name, is_declared] : is_ever_declared_) {
-      if (!is_declared && result_.not_tried == 0)
-        throw Error(fmt::format("--spec: with none of these macros has the shader the constant '{}'", name));
-    }
+    result_.not_tried = variants_.size() - result_.variants.size() - repeats_;
     result_.seconds = seconds();
     result_.conditions = trials_.front().conditions;
+    std::ranges::copy(warnings_, std::back_inserter(result_.conditions.warnings));
     for (const Trial& trial : trials_) {
       if (!trial.conditions.by_clock) result_.conditions.why_no_clock = trial.conditions.why_no_clock;
       result_.conditions.by_clock &= trial.conditions.by_clock;
@@ -156,25 +154,46 @@ class Tuner : public analysis::SearchSubject {
     return &entry->second;
   }
 
-  /// A macro may leave a constant out of the shader.
-  void drop_absent_constants(TunedVariant& variant) {
-    const compile::Result* module = variant.macros.empty() ? nullptr : compiled(kernels_.front(), changes_of(variant));
-    if (module == nullptr || module->spirv.empty()) return;
+  /// True unless the variant's shader compiles and lacks the constant.
+  bool may_declare(const TunedVariant& variant, const std::string& name) {
+    const compile::Result* module = compiled(kernels_.front(), changes_of(variant));
+    if (module->spirv.empty()) return true;
     const shader::Module parsed(module->spirv);
-    const auto declared = shader::Declarations(parsed, {}).specialization();
-    std::erase_if(variant.constants, [&](const Setting& constant) {
-      const bool is_declared = std::ranges::any_of(declared, [&](const shader::SpecializationConstant& own) {
-        return own.name == constant.name || std::to_string(own.id) == constant.name;
-      });
-      is_ever_declared_[constant.name] |= is_declared;
-      return !is_declared;
+    return std::ranges::any_of(shader::Declarations(parsed, {}).specialization(), [&](const auto& constant) {
+      return constant.name == name || std::to_string(constant.id) == name;
     });
+  }
+
+  void check_names() {
+    if (options_.changes.compile.macros.empty()) return;
+    for (const Setting& constant : options_.changes.constants) {
+      if (std::ranges::none_of(variants_, [&](const TunedVariant& one) { return may_declare(one, constant.name); }))
+        throw Error(fmt::format("--spec: with none of these macros has the shader the constant '{}'", constant.name));
+    }
+    if (const compile::Result* first = compiled(kernels_.front(), changes_of(variants_.front())); !first->spirv.empty())
+      warnings_ = unused_macros(options_.changes, *first, fmt::to_string(fmt::join(options_.conditions, " ")));
+  }
+
+  /// A macro may leave a constant out of the shader. Returns false if the variant is then the same as an earlier one.
+  bool drop_absent_constants(TunedVariant& variant) {
+    if (variant.macros.empty()) return true;
+    const TunedVariant given = variant;
+    if (std::erase_if(variant.constants, [&](const Setting& one) { return !may_declare(given, one.name); }) == 0)
+      return true;
+    std::string key;
+    for (const auto* settings : {&variant.constants, &variant.macros}) {
+      for (const Setting& setting : *settings) key += setting.name + "=" + setting.value + "\n";
+    }
+    return reduced_variants_.insert(key).second;
   }
 
   bool check(size_t index) override {
     TunedVariant& variant = variants_[index];
+    if (!drop_absent_constants(variant)) {
+      ++repeats_;
+      return false;
+    }
     was_tried_[index] = true;
-    drop_absent_constants(variant);
     const Changes changes = changes_of(variant);
     for (size_t at = 0; at < kernels_.size(); ++at) {
       analysis::Outcome outcome;
@@ -226,7 +245,7 @@ class Tuner : public analysis::SearchSubject {
   std::string command_of(const TunedVariant& variant) const {
     const Changes& changes = options_.changes;
     const analysis::KernelFacts& facts = kernels_.front().facts;
-    std::string command = "wr-replay " + shell_word(facts.path);
+    std::string command = "wr-replay " + shell_word((facts.path.starts_with('-') ? "./" : "") + facts.path);
     const auto add = [&command](const char* option, const std::string& value) {
       if (!value.empty()) command += fmt::format(" {} {}", option, shell_word(value));
     };
@@ -242,6 +261,9 @@ class Tuner : public analysis::SearchSubject {
     const analysis::Tolerance& tolerance = options_.trial.tolerance;
     add("--tolerance", tolerance.is_exact() ? "" : fmt::format("{},{}", tolerance.relative, tolerance.absolute));
     add("--cache", options_.trial.flushed ? "flushed" : "");
+    const Timing timing = options_.trial.executor.timing;
+    add("--timing", timing == Timing::automatic ? "" : timing == Timing::clock ? "clock" : "timestamp");
+    if (options_.any_subgroup_size) command += " --any-subgroup-size";
     add("--device", options_.trial.executor.device);
     return command;
   }
@@ -254,7 +276,9 @@ class Tuner : public analysis::SearchSubject {
   std::vector<TunedVariant> variants_;
   std::vector<bool> was_tried_;
   std::set<size_t> released_;
-  std::map<std::string, bool> is_ever_declared_;
+  std::set<std::string> reduced_variants_;
+  size_t repeats_ = 0;
+  std::vector<std::string> warnings_;
   std::map<std::string, compile::Result> modules_;
   analysis::TuneResult result_;
 };

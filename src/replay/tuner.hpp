@@ -13,6 +13,7 @@ struct TuneOptions {
   Changes changes;  ///< Each value of its constants and macros is a list.
   std::vector<std::string> conditions;
   TrialOptions trial;
+  bool any_subgroup_size = false;
   std::optional<double> max_seconds;
 };
 

@@ -55,15 +55,29 @@ def test_a_variant_cannot_pass_by_leaving_the_old_output(kernel):
     assert output["with_inverted_outputs"] and output["resources"][0]["first"]["index"] == 252
 
 
-ACCUMULATES = HEAD + "void main() { result[id] = 0; for (uint i = 0; i < a; ++i) result[id] += data[id] + i; }"
+ACCUMULATES = "void main() { result[id] = 0; for (uint i = 0; i < a; ++i) result[id] += data[id] + i; }"
 
 
 def test_a_variant_cannot_leave_out_an_output_that_the_original_also_reads(capture, tmp_path):
-    spv = compiled(tmp_path / "sum.comp", ACCUMULATES)
+    spv = compiled(tmp_path / "sum.comp", HEAD.replace("uint result", "float result") + ACCUMULATES)
     steady = capture(f"own-kernel spv={spv} a=3 frames=2", "--extract", "kernel#1").path
     assert replay(steady, "--shader", tmp_path / "sum.comp")["warnings"] == []
     idle = compiled(tmp_path / "idle.comp", HEAD + "void main() {}")
     assert replay(steady, "--shader", idle, status=1)["variant"]["output"]["with_inverted_outputs"]
+
+
+@pytest.mark.parametrize("kind", ["uint", "float"])
+def test_a_variant_may_rely_on_a_counter_that_starts_and_ends_at_zero(capture, tmp_path, kind):
+    head = HEAD.replace("uint result", f"{kind} result").replace("readonly ", "")
+    spv = compiled(tmp_path / "a.comp", head + "void main() { data[id] = 7 + uint(100 * result[id]); result[id] = 0; }")
+    variant = compiled(tmp_path / "b.comp", head + "void main() { data[id] = 7; result[id] = 0; }")
+    [warning] = replay(capture(f"own-kernel spv={spv}", "--extract", "kernel").path, "--shader", variant)["warnings"]
+    assert "leaves 0.1 as it was" in warning
+
+
+def test_a_constant_that_is_given_twice_is_refused_and_an_unused_macro_named(kernel):
+    assert "given twice" in refusal(kernel, "--spec", "1=5", "--spec", "WRONG_AT=999")
+    assert "-D NUGDE changes nothing" in replay(kernel, "--shader", SOURCE, "-DNUGDE=2")["warnings"][0]
 
 
 def test_a_dispatch_that_never_changes_anything_gets_a_warning(capture, tmp_path):

@@ -124,6 +124,8 @@ def results_of(step):
 @pytest.mark.parametrize("members, good, bad, told", [
     ("vec3 given[]", ("<f4", (2, 4)), ("<f4", (2, 3)), "pad each row to 4 numbers"),
     ("float given[]", ("<f4", (8,)), ("|u1", (32,)), "holds uint8"),
+    ("uint given[]", ("<f2", (8,)), ("<f4", (8,)), "holds float32"),
+    ("mat3 given[]", ("<f4", (2, 3, 4)), ("<f4", (4, 3, 3)), "pad each row to 12 numbers"),
     ("uint count; float given[]", ("<f4", (8,)), ("<f8", (8,)), "holds float64"),
 ])
 def test_an_array_that_the_shader_would_misread_is_refused(new, tmp_path, members, good, bad, told):
@@ -133,6 +135,14 @@ def test_an_array_that_the_shader_would_misread_is_refused(new, tmp_path, member
                    "--buffer", f"0.0={array}", groups=1)
     replay(*options(*good))
     assert told in refusal(*options(*bad))
+
+
+def test_a_shader_may_not_write_past_its_buffer_and_an_output_has_one_expectation(new):
+    options = new(DOUBLE, "--buffer", "0.0=zeros:32", "--buffer")
+    assert replay(*options, "0.1=zeros:16", status=1)["original"]["output"]["overruns"] == ["0.1"]
+    replay(*options, "0.1=zeros:32", "--expect", "0.1=zeros:32")
+    assert "twice" in refusal(*options, "0.1=zeros:32", *["--expect", "0.1=zeros:32"] * 2)
+    assert "holds 4 bytes" in refusal(*options, "0.1=zeros:32", "--expect", "0.1=zeros:4")
 
 
 def test_an_array_behind_an_address_must_have_the_shaders_type(tmp_path):
@@ -185,7 +195,7 @@ def test_a_trace_shows_numbers_of_every_width(new):
 def test_a_shader_without_line_numbers_is_traced_by_its_stores():
     steps = replay("--new", SHADERS / "seven.comp.spv", "--groups", 1, "--buffer=0.0=zeros:4", "--trace-invocation",
                    0)["trace"]["steps"]
-    assert [(step["unavailable"]["line"], results_of(step)) for step in steps] == [("no_debug_info", [("word", 7)])]
+    assert [(step["unavailable"]["line"], results_of(step)) for step in steps] == [("no_debug_information", [("word", 7)])]
 
 
 def test_the_manuals_examples_work(shell, tmp_path):  # noqa: F811

@@ -46,7 +46,7 @@ bool run_for_diagnosis(const Request& request) {
   needs.add(launch.spirv);
   Executor executor(subject.kernel, {request.trial.executor.device, Timing::timestamp, false}, needs);
   executor.load(0, launch, 0);
-  executor.run(0, false, {});
+  executor.run(0, 0, {});
   return true;
 }
 

@@ -35,6 +35,8 @@ void SharedOptions::check(bool has_source) const {
     throw Error("--keep-invocations and --groups both set the launch size: drop one of them");
   if (!has_source && (!changes.compile.macros.empty() || !changes.compile.include_folders.empty()))
     throw Error("-D and -I need the shader's source: give it with --shader");
+  if (!has_source && changes.compile.entry_point != compile::Options().entry_point)
+    throw Error("--entry chooses from the shader of --shader: give that too");
 }
 
 std::vector<Kernel> SharedOptions::kernels_of(const std::string& path, bool only_one) const {

@@ -121,6 +121,7 @@ Subject build_subject(const Request& request, WatchedFiles& files) {
   const Changes changes = request.changes.for_source(request.changes.shader.value_or(""));
   if (changes.shader)
     compiled = compile_and_note(*changes.shader, options_for(subject.kernel.original, changes.compile), files);
+  if (compiled && !request.is_new) subject.warnings = unused_macros(request.changes, *compiled, "");
   try {
     subject.variant = make_variant(subject.kernel, changes, compiled ? &*compiled : nullptr);
   } catch (const LaunchFailure& failure) {
@@ -144,6 +145,7 @@ int replay_once(Request& request, WatchedFiles& files) {
     }
   }
   result.conditions = trial.conditions;
+  std::ranges::copy(subject.warnings, std::back_inserter(result.conditions.warnings));
   const Diagnosis diagnosis(request, result, trial.timeout_seconds());
   cli::print(report::replay_report(result, diagnosis.found), request.format);
   return status_of(result);

@@ -32,6 +32,7 @@ struct Subject {
   Kernel kernel;
   std::optional<Launch> variant;
   std::optional<analysis::Outcome> rejected;  ///< In place of a variant that could not be built.
+  std::vector<std::string> warnings;
 };
 
 /// Adds the paths that it reads to `files`, also if it then throws Error.

@@ -69,7 +69,7 @@ struct OutputCheck {
   bool varies = false;  ///< Its own runs do not give the same bits.
   /// The differences showed only in the run whose outputs started with other contents.
   bool with_inverted_outputs = false;
-  std::vector<std::string> overruns;  ///< The slots past whose end a variant writes, and the original does not.
+  std::vector<std::string> overruns;  ///< The slots past whose end it writes. A variant's leave out the original's.
 };
 
 /// `expected` and `actual` have the bytes of each region. Where views overlap, a byte counts for the first of them.

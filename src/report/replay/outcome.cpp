@@ -148,6 +148,7 @@ std::string describe_wrong_original(const analysis::KernelFacts& facts, const Ou
   if (original.status != analysis::VariantStatus::wrong_output) return "";
   const Value output = output_value(original);
   const std::string first = describe_first_difference(output);
+  if (!output["overruns.0"].is_null()) return fmt::format("{} is wrong: {}.", facts.name, first);
   if (output["varies"].is_true()) {
     return fmt::format(
         "The output of {} varies between its own runs, so it has a race or an atomic whose order matters: "

@@ -80,7 +80,7 @@ Object traced_value_object(const TracedValue& value) {
 }
 
 Object step_object(const analysis::TraceStep& step) {
-  const Missing stripped{"no_debug_info"};
+  const Missing stripped{"no_debug_information"};
   return Object()
       .set("function", name_or_unnamed(step.function))
       .set("file", step.line ? Value(step.file) : Value(stripped))
