@@ -36,7 +36,9 @@ int bench_and_report(const range::Bench& bench, const std::string& format, const
   if (bench.commands.size() == 2 && std::ranges::count(range::kHistoryFormats, format) > 0)
     throw Error("--format " + format + " keeps the figures of one command: give only one");
   if (page == "-") throw Error("--report needs a file, since standard output has the verdict");
-  return range::print_comparison(page.empty() ? range::run_bench(bench) : bench_with_page(bench, page), format);
+  const bool names_measures = bench.gate.measures != analysis::Gate().measures;
+  return range::print_comparison(page.empty() ? range::run_bench(bench) : bench_with_page(bench, page), format,
+                                 names_measures ? bench.gate.measures : std::vector<std::string>());
 }
 
 /// The layer divides frames at all boundaries but a pipeline, which only the readers know.
@@ -90,7 +92,7 @@ int main(int argc, char** argv) {
                .description =
                    "With one command it prints the range of all runs. Two commands take turns, so that drift "
                    "hits both, and it prints their comparison. Their own output shows only if a run fails.\n"
-                   "It takes the options of wr-capture, wr-range and wr-compare. --scope, --pipeline and "
+                   "It takes the options of wr-range and wr-compare, and most of wr-capture's. --scope, --pipeline and "
                    "--frames select what is reported; with --capture- before them, what is timed.",
                .options = std::move(options),
                .examples = {{"wr-bench './app --frames 200' > baseline.json", "Make a baseline"},

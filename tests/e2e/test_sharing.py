@@ -38,6 +38,16 @@ def test_a_history_has_the_span_of_a_kernel_that_runs_under_another():
     assert (hidden["latency"]["value"], hidden["span"]) == (0, {"value": 31000})
 
 
+def test_one_command_prints_the_measures_that_were_asked_for():
+    def printed(name):
+        return run("wr-bench", "--runs", 1, "--measure", "memory,compile", "--format", name, demo()).stdout
+    peak = json.loads(printed("json"))["measures"]["memory"]["total"]["per_run"]
+    total = json.loads(printed("bencher"))["total"]
+    assert (sorted(total), total["memory"]) == (["compile", "memory"], {"value": peak})
+    assert f"memory,bytes,total,{peak}," in printed("csv")
+    assert "compile" in printed("table") and "fractal" not in printed("table")
+
+
 def test_a_history_leaves_out_what_is_not_known(exact, capture):
     assert history(exact("named-kernel name=k kernels=2", "--pipeline", "k"), "bencher").keys() == {"total", "k"}
     assert history(capture("named-kernel name=k", "--count"), "bencher")["k"].keys() == {"instructions", "traffic"}

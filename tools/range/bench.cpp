@@ -61,6 +61,7 @@ class RunSeries {
     }
     // A baseline holds all that its runs can give, since a later gate may ask for more.
     if (sides_.size() > 1) reading_.measures = bench.gate.measures;
+    request_.shown_measures = bench.gate.measures;
   }
 
   report::Compared run() {

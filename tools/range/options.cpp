@@ -142,13 +142,13 @@ cli::Option no_source_option(analysis::Gate& gate) {
           [&gate](Text) { gate.shows_source = false; }};
 }
 
-void print_report(const report::Report& report, const std::string& format) {
+void print_report(const report::Report& report, const std::string& format, const std::vector<std::string>& measures) {
   if (format == "junit") {
     cli::print_text(report::junit_of(report.document));
   } else if (format == "bencher") {
-    report::write_json(report::bencher_metrics(report.document), cli::print_text);
+    report::write_json(report::bencher_metrics(report.document, measures), cli::print_text);
   } else if (format == "gha-benchmark") {
-    report::write_json(report::github_benchmarks(report.document), cli::print_text);
+    report::write_json(report::github_benchmarks(report.document, measures), cli::print_text);
   } else {
     return cli::print(report, format);
   }
@@ -167,8 +167,9 @@ int status_of(const report::Compared& compared, bool explains) {
   return compared.verdict == analysis::Verdict::regression ? kRegression : kInconclusive;
 }
 
-int print_comparison(const report::Compared& compared, const std::string& format) {
-  print_report(compared.report, format);
+int print_comparison(const report::Compared& compared, const std::string& format,
+                     const std::vector<std::string>& measures) {
+  print_report(compared.report, format, measures);
   // A log of a failed job must say why, also when the report went to a file or a program.
   return status_of(compared, format != "table" && isatty(STDOUT_FILENO) == 0);
 }

@@ -25,12 +25,15 @@ cli::Option no_source_option(analysis::Gate& gate);
 /// The formats that only a range has.
 inline const std::vector<std::string> kHistoryFormats{"bencher", "gha-benchmark"};
 
-/// As cli::print, and also in those formats and as `junit`.
-void print_report(const report::Report& report, const std::string& format);
+/// As cli::print, and also in those formats and as `junit`. A history has these `measures`, or without any the GPU
+/// times and the counts.
+void print_report(const report::Report& report, const std::string& format,
+                  const std::vector<std::string>& measures = {});
 /// The exit status. With `explains`, standard error says why a gate did not pass.
 int status_of(const report::Compared& compared, bool explains);
 /// Returns the exit status.
-int print_comparison(const report::Compared& compared, const std::string& format);
+int print_comparison(const report::Compared& compared, const std::string& format,
+                     const std::vector<std::string>& measures = {});
 std::vector<cli::ExitStatus> gate_statuses();
 
 }  // namespace wr::range

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <map>
 
+#include "report/range/measure_document.hpp"
 #include "report/text.hpp"
 #include "trace/error.hpp"
 
@@ -31,7 +32,7 @@ class RowNames {
   std::map<std::string, std::string> kinds_{{"total", "total"}};
 };
 
-std::vector<HistoryFigure> history_figures(const Value& range) {
+std::vector<HistoryFigure> history_figures(const Value& range, std::vector<std::string> measures) {
   std::vector<HistoryFigure> figures;
   RowNames names;
   const auto add_time = [&](const Value& row) {
@@ -41,27 +42,27 @@ std::vector<HistoryFigure> history_figures(const Value& range) {
     if (row["kind"].text() != "total" && row["span_median_ns"].number() > row["median_ns"].number())
       figures.push_back({names.of(row), "span", "ns", row["span_median_ns"]});
   };
+  if (measures.empty()) measures = {"gpu", "instructions", "traffic"};
   // Counting disturbs times.
-  if (!range["instrumentation.count"].is_true()) {
+  if (std::ranges::count(measures, "gpu") > 0 && !range["instrumentation.count"].is_true()) {
     add_time(range["total"]);
     range["groups"].for_each(add_time);
   }
-  for (const auto& [measure, unit] : {std::pair("instructions", "instructions"), {"traffic", "bytes"}}) {
-    const auto add_count = [&, measure = measure, unit = unit](const Value& row) {
-      if (!row["per_run"].is_null()) figures.push_back({names.of(row), measure, unit, row["per_run"]});
-    };
-    add_count(range["measures"][measure]["total"]);
-    range["measures"][measure]["rows"].for_each(add_count);
-  }
+  measures_section(range["measures"], measures).rows.for_each([&](const Value& row) {
+    const std::string measure(row["measure"].text());
+    const std::string_view quantity = row["quantity"].text();
+    const std::string unit = quantity == "duration" ? "ns" : quantity == "bytes" ? "bytes" : measure;
+    if (!row["per_run"].is_null()) figures.push_back({names.of(row), measure, unit, row["per_run"]});
+  });
   if (figures.empty()) throw Error("no row has a time or a count to keep in a history: see 'wr-inspect summary'");
   return figures;
 }
 
 }  // namespace
 
-Value bencher_metrics(const Value& range) {
+Value bencher_metrics(const Value& range, const std::vector<std::string>& measures) {
   std::map<std::string, Object> rows;
-  for (const HistoryFigure& figure : history_figures(range)) {
+  for (const HistoryFigure& figure : history_figures(range, measures)) {
     Object metric = Object().set("value", figure.value);
     if (!figure.lowest.is_null()) metric.set("lower_value", figure.lowest).set("upper_value", figure.p95);
     rows[figure.row].set(figure.measure, std::move(metric));
@@ -71,8 +72,8 @@ Value bencher_metrics(const Value& range) {
   return all;
 }
 
-Value github_benchmarks(const Value& range) {
-  return list_of(history_figures(range), [](const HistoryFigure& figure) {
+Value github_benchmarks(const Value& range, const std::vector<std::string>& measures) {
+  return list_of(history_figures(range, measures), [](const HistoryFigure& figure) {
     const bool is_time = !figure.lowest.is_null();
     Object result = Object()
                         .set("name", is_time ? figure.row : fmt::format("{}: {}", figure.row, figure.measure))

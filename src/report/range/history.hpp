@@ -10,8 +10,8 @@ namespace wr::report {
 // Each takes a range document, and throws Error if that has no figure at all.
 
 /// Bencher Metric Format, version 0.
-Value bencher_metrics(const Value& range);
+Value bencher_metrics(const Value& range, const std::vector<std::string>& measures);
 /// For github-action-benchmark's `customSmallerIsBetter`.
-Value github_benchmarks(const Value& range);
+Value github_benchmarks(const Value& range, const std::vector<std::string>& measures);
 
 }  // namespace wr::report

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "report/range/range_document.hpp"
+#include "report/text.hpp"
 
 namespace wr::report {
 namespace {
@@ -98,6 +99,40 @@ Object measures_object(const std::vector<MeasureValues>& measures) {
                                 .set("rows", list_of(values.rows, row_object)));
   }
   return object;
+}
+
+Section measures_section(const Value& measures, const std::vector<std::string>& names) {
+  List rows;
+  for (const std::string& name : names) {
+    const MeasureKind* kind = analysis::find_measure(name);
+    if (kind == nullptr) continue;
+    const auto add = [&](const Value& row) {
+      const auto figure = [&](const char* field) { return row[measure_field(*kind, field)]; };
+      rows.emplace_back(
+          Object()
+              .set("measure", name)
+              .set("quantity", name_of(kind->quantity))
+              .set("kind", row["kind"])
+              .set("name", row["name"])
+              .set("per_run", figure("per_run"))
+              .set("per_frame", kind->adds_up ? figure("per_frame") : Value(Unavailable::not_applicable)));
+    };
+    measures[name]["rows"].for_each(add);
+    if (!measures[name].is_null()) add(measures[name]["total"]);
+  }
+  const auto figure_column = [](const char* title, const char* field) {
+    return Column{.title = title, .field = field, .value = [field](const Value& row) {
+                    const MeasureKind& kind = *analysis::find_measure(row["measure"].text());
+                    return row[field].is_null() ? row[field] : Value(format_cell(row[field], measure_unit(kind)));
+                  }};
+  };
+  return {.field = "measures",
+          .columns = {{"measure", "measure"},
+                      csv_column("quantity"),
+                      {"name", "name"},
+                      figure_column("per run", "per_run"),
+                      figure_column("per frame", "per_frame")},
+          .rows = std::move(rows)};
 }
 
 std::vector<MeasureValues> read_measures(const JsonNode& node) {

@@ -9,6 +9,8 @@
 namespace wr::report {
 
 Object measures_object(const std::vector<analysis::MeasureValues>& measures);
+/// A table of these measures of a range document, whose lines are `rows`.
+Section measures_section(const Value& measures, const std::vector<std::string>& names);
 /// It passes over the measures of later releases. Throws Error.
 std::vector<analysis::MeasureValues> read_measures(const JsonNode& node);
 

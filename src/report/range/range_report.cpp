@@ -113,6 +113,20 @@ void add_counts(RunsOfOneKind& counted, const RangeOrigin& timed, std::vector<an
   }
 }
 
+void show_measures(Report& report, const std::vector<std::string>& names) {
+  const auto times = static_cast<size_t>(std::ranges::count(names, analysis::kGpuMeasure));
+  if (names.size() == times) return;
+  Section section = measures_section(report.document["measures"], names);
+  if (times == 0) {
+    report.headlines.clear();
+    report.sections.clear();
+    report.notes.erase(report.notes.begin(), report.notes.end() - 1);  // The last says how it was captured.
+    report.list = section.field;
+    report.lines = section.rows;
+  }
+  report.sections.push_back(std::move(section));
+}
+
 }  // namespace
 
 Report range_report(const std::vector<std::string>& paths, const RangeRequest& request) {
@@ -151,6 +165,7 @@ Report range_report(const std::vector<std::string>& paths, const RangeRequest& r
       .set("driver", whole["devices.0.driver_info"])
       .set("timing", whole["instrumentation.timing"])
       .set("tags", origin.tags);
+  show_measures(report, request.shown_measures);
   return report;
 }
 

@@ -22,6 +22,7 @@ struct RangeRequest {
   bool allow_other_arguments = false;
   std::vector<std::string> warnings;                 ///< About how the runs were made.
   std::optional<std::vector<std::string>> measures;  ///< Without it, all that the captures have.
+  std::vector<std::string> shown_measures;           ///< By tables and CSV. Without any, GPU time.
 };
 
 /// Each path is a capture, a folder of captures or `-`, and each capture is a run of one program.
