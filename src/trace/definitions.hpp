@@ -168,7 +168,8 @@ struct Saved {
   SaveReason reason = SaveReason::asked;
   std::optional<uint64_t> slow_frame;
   uint64_t limit_ns = 0;  ///< That it took longer than.
-  WR_FIELDS(reason, slow_frame, limit_ns)
+  bool on_gpu = false;    ///< Its GPU time broke the limit, and is the longest of the times that were judged.
+  WR_FIELDS(reason, slow_frame, limit_ns, on_gpu)
 };
 
 /// Each list goes on from the chunk before, and other records refer to an entry by its position.

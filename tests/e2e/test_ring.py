@@ -130,7 +130,8 @@ def slow_frame(path):
 
 def test_a_slow_kernel_in_frame_5000_of_10000_is_saved_and_named(tmp_path):
     with server(tmp_path, "--keep-last", 200, "--save-when", "gpu>1ms") as program:
-        program.do("frames 5000", "kernel 100", "frames 4999")
+        # The host's longer stall in the same frame is not what broke the limit.
+        program.do("frames 5000", "stall 20", "kernel 100", "frames 4999")
         assert "frame 5000 took 1.60 ms: saved frames 4851.." in program.end().stderr
     assert program.saved_files() == ["run.wrtrace"]
     assert 5000 < frames_of(Capture(program.output))[-1] <= 5050

@@ -31,7 +31,7 @@ std::optional<SlowFrames::Incident> SlowFrames::judge(const analysis::Frame& fra
     const uint64_t ns =
         std::max(rule.clock == Clock::gpu ? 0 : known_ns(frame.wall_ns), rule.clock == Clock::host ? 0 : gpu_ns);
     if (ns <= rule.ns || (found && ns <= found->slowest_ns)) continue;
-    found = {{trace::SaveReason::slow_frame, frame.index, rule.ns},
+    found = {{trace::SaveReason::slow_frame, frame.index, rule.ns, rule.clock != Clock::host && ns == gpu_ns},
              ns,
              frame.index,
              static_cast<uint64_t>(frame.end_ns),

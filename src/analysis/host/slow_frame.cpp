@@ -95,6 +95,8 @@ SlowFrame compare_with_usual(const trace::Capture& capture, uint64_t frame, size
 
   const std::optional<Range> own = range_over(capture, {frame, frame});
   if (own) slow.gpu_ns = own->total.statistics->total_ns;
+  // A stall of the host in the same frame, however long, did not break a limit on GPU time.
+  if (own && capture.saved() != nullptr && capture.saved()->on_gpu) slow.cause = Cause::gpu_work;
   const std::optional<Range> around = own && slow.usual_frames > 0 ? range_over(capture, near) : std::nullopt;
   if (!around) return slow;
   const int64_t usual_gpu_ns = around->total.statistics->metrics[Metric::median];
