@@ -82,6 +82,17 @@ def test_the_layer_offers_frame_boundaries_on_any_driver(capture):
     assert (taken.counts("frames"), taken.instrumentation["frame_boundary"]) == ((4,), "extension")
 
 
+def test_each_mark_in_one_submit_call_ends_a_frame(capture):
+    taken = capture("steps frame-boundary in-one-call", validate=CURRENT_DRIVER)
+    assert [item["frame"] for item in taken.work] == [0, 1, 2, 3] and "groups 20" in taken.result.stdout
+
+
+def test_marks_on_sparse_binds_end_frames(capture):
+    taken = capture("steps frame-boundary on-binds", validate=CURRENT_DRIVER)
+    # Until the first mark, a wait ends a frame.
+    assert [item["frame"] for item in taken.work] == [0, 1, 2, 2, 3, 3, 4, 4]
+
+
 def test_marks_on_presents_end_frames(capture):
     taken = capture("marked-presents", validate=False)
     assert [item["frame"] for item in taken.work] == [0, 0, 0, 1, 1, 1]

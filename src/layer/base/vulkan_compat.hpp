@@ -7,6 +7,10 @@
 #define WR_STRUCTURE_TYPE(name, value) \
   inline constexpr auto VK_STRUCTURE_TYPE_##name = static_cast<VkStructureType>(value)
 
+#ifndef VK_EXT_attachment_feedback_loop_dynamic_state
+inline constexpr auto VK_DYNAMIC_STATE_ATTACHMENT_FEEDBACK_LOOP_ENABLE_EXT = static_cast<VkDynamicState>(1000524000);
+#endif
+
 #ifndef VK_EXT_image_sliced_view_of_3d
 WR_STRUCTURE_TYPE(IMAGE_VIEW_SLICED_CREATE_INFO_EXT, 1000418001);
 #endif

@@ -186,9 +186,29 @@ class InstrumentedCall {
   uint64_t serial_ = 0;
 };
 
+template <class Info>
+bool ends_frame(const Info& info) {
+  SubmittedWork marks;
+  note_frame_boundary(info.pNext, marks);
+  return marks.ends_frame;
+}
+
 struct Submit {
+  /// A frame ends only between two calls, so a call that goes on after the end of one is made as several.
   template <class Next, class Info>
   VkResult operator()(Device& device, Next next, uint32_t count, const Info* infos, VkFence fence) const {
+    uint32_t first = 0;
+    for (uint32_t end = 1; end < count; ++end) {
+      if (!ends_frame(infos[end - 1])) continue;
+      const VkResult result = submit(device, next, end - first, infos + first, VK_NULL_HANDLE);
+      if (result != VK_SUCCESS) return result;
+      first = end;
+    }
+    return submit(device, next, count - first, infos + first, fence);
+  }
+
+  template <class Next, class Info>
+  static VkResult submit(Device& device, Next next, uint32_t count, const Info* infos, VkFence fence) {
     Queue* queue = device.queues.find(next.handle);
     if (queue == nullptr) return device.check(next(count, infos, fence), Next::kName);
     TimedCall timed(device.capture, trace::HostCall::submit);
@@ -206,6 +226,12 @@ struct Submit {
     return device.check(result, Next::kName);
   }
 };
+
+void mark_frames_of_binds(Device& device, uint32_t count, const VkBindSparseInfo* infos) {
+  for (const VkBindSparseInfo& info : array_of(infos, count)) {
+    if (ends_frame(info)) device.profiler.frames.mark(trace::Boundary::extension);
+  }
+}
 
 struct Present {
   template <class Next>
@@ -243,7 +269,7 @@ Hooks submit_hooks() {
   return {
       WR_HOOK(after, GetDeviceQueue, get_queue),   WR_HOOK(after, GetDeviceQueue2, get_queue2),
       WR_HOOK(around, QueueSubmit, Submit{}),      WR_HOOK_BOTH(around, QueueSubmit2, KHR, Submit{}),
-      WR_HOOK(around, QueuePresentKHR, Present{}),
+      WR_HOOK(around, QueuePresentKHR, Present{}), WR_HOOK(after, QueueBindSparse, mark_frames_of_binds),
   };
 }
 

@@ -22,11 +22,17 @@ bool copy_graphics_chain(const void*& chain, ChainCopies& copies) {
   return true;
 }
 
-/// Of a whole pipeline. Alpha to coverage decides, after the fragment shader, which depths are written.
+/// Of a whole pipeline. Alpha to coverage decides, after the fragment shader, which depths are written. In a
+/// feedback loop the shader may read the depth that is about to be replaced.
 bool state_allows_early_tests(const VkGraphicsPipelineCreateInfo& info) {
   const VkPipelineDynamicStateCreateInfo* dynamic = info.pDynamicState;
-  if (dynamic != nullptr && std::ranges::count(array_of(dynamic->pDynamicStates, dynamic->dynamicStateCount),
-                                               VK_DYNAMIC_STATE_ALPHA_TO_COVERAGE_ENABLE_EXT) > 0)
+  const auto is_dynamic_state = [dynamic](VkDynamicState state) {
+    return dynamic != nullptr &&
+           std::ranges::count(array_of(dynamic->pDynamicStates, dynamic->dynamicStateCount), state) > 0;
+  };
+  if (is_dynamic_state(VK_DYNAMIC_STATE_ALPHA_TO_COVERAGE_ENABLE_EXT) ||
+      is_dynamic_state(VK_DYNAMIC_STATE_ATTACHMENT_FEEDBACK_LOOP_ENABLE_EXT) ||
+      (flags_of(info) & VK_PIPELINE_CREATE_DEPTH_STENCIL_ATTACHMENT_FEEDBACK_LOOP_BIT_EXT) != 0)
     return false;
   // With rasterizer discard, the pointer to the multisample state may hold anything.
   return info.pRasterizationState != nullptr && info.pRasterizationState->rasterizerDiscardEnable == VK_FALSE &&
