@@ -56,6 +56,7 @@ int main(int argc, char** argv) {
     if (options.wants_assembly && target.empty()) throw Error("--assembly needs a GPU: give --target");
     if (!target.empty()) options.target = lint::open_target(target);
     const analysis::Lint lint = analysis::lint(files, options);
+    for (const analysis::LintedShader& shader : lint.shaders) unmet.erase(shader.stage.entry_point);
     if (!unmet.empty() && !lint.has_unread_source)
       throw Error("--entry: no source has the entry point '" + *unmet.begin() + "'");
     const report::Report report = report::lint_report(lint, view);

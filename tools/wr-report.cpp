@@ -32,7 +32,10 @@ int main(int argc, char** argv) {
     if (files.size() == 1 && request.gate.fail_over_pct) throw Error("--fail-over needs a base and a head to compare");
     for (const std::string& file : files) {
       std::error_code ignored;
-      if (std::filesystem::equivalent(output, file, ignored))
+      const std::filesystem::path path = std::filesystem::absolute(output, ignored);
+      const bool is_run =
+          path.extension() == ".wrtrace" && std::filesystem::equivalent(path.parent_path(), file, ignored);
+      if (is_run || std::filesystem::equivalent(output, file, ignored))
         throw Error(output + " is an input: give -o another name");
     }
     int status = 0;

@@ -17,8 +17,17 @@ constexpr size_t kMostPipelinesSearched = 2000;
 // machines have, or end in a file's extension.
 constexpr std::string_view kBeforePath = R"re((^|[\s"'`(=<\[,:])(?:file://)?)re";
 constexpr std::string_view kUsualRoot =
-    "/(?:Users|builds?|home|media|mnt|nix|opt|root|run|srv|tmp|usr|var|work|workspaces?)/";
+    "/(?:Users|Volumes|builds?|data|home[0-9]*|media|mnt|net|nfs|nix|opt|private|projects?|root|run|scratch|srv|tmp|"
+    "usr|"
+    "var|work|workspaces?)/";
 constexpr std::string_view kFolder = R"re((?:[^/\s"'<>]+/))re";
+
+void remove_folders_of_files(std::string& text) {
+  static const RE2 kOfFile(
+      fmt::format(R"re({}/{}+([^/\s"'<>]+\.[A-Za-z][\w.]*(?:$|[^\w/.])))re", kBeforePath, kFolder));
+  // Twice, since a match takes the character before the next path.
+  for (int round = 0; round < 2; ++round) RE2::GlobalReplace(&text, kOfFile, "\\1\\2");
+}
 
 }  // namespace
 
@@ -72,10 +81,9 @@ std::string PrivatePaths::without_known_folders(std::string_view text) const {
 
 std::string PrivatePaths::without_folders(std::string_view text) const {
   static const RE2 kRooted(fmt::format(R"re({}(?:{}|~/|(?:\.\./)+){}*)re", kBeforePath, kUsualRoot, kFolder));
-  static const RE2 kOfFile(fmt::format(R"re({}/{}+([^/\s"'<>]+\.[A-Za-z]\w*(?:$|[^\w/.])))re", kBeforePath, kFolder));
   std::string result = without_known_folders(text);
   RE2::GlobalReplace(&result, kRooted, "\\1");
-  RE2::GlobalReplace(&result, kOfFile, "\\1\\2");
+  remove_folders_of_files(result);
   return result;
 }
 
@@ -85,7 +93,10 @@ std::string PrivatePaths::code_without_folders(std::string_view code) const {
   std::string result = without_known_folders(code);
   RE2::GlobalReplace(&result, kRooted, "\\1");
   RE2::GlobalReplace(&result, kQuoted, "\\1");
-  return result;
+  const size_t comment_start = std::min(result.find("// "), result.size());
+  std::string comment = result.substr(comment_start);
+  remove_folders_of_files(comment);
+  return result.substr(0, comment_start) + comment;
 }
 
 }  // namespace wr::page

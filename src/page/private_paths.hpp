@@ -18,7 +18,8 @@ class PrivatePaths {
   void add_files_of(const trace::Capture& capture);
 
   std::string without_folders(std::string_view text) const;
-  /// A slash in code may be a division, so there an unknown path must stand in quotes, or begin as /home/ does.
+  /// A slash in code may be a division, so there an unknown path must stand in quotes or a comment, or begin as /home/
+  /// does.
   std::string code_without_folders(std::string_view code) const;
 
  private:

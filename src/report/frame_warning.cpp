@@ -101,7 +101,12 @@ std::optional<std::string> frame_warning(const Capture& capture) {
         repetition ? " ; or, " + boundary_advice(capture, *repetition) : "");
   }
   const uint64_t waits = frames_ended_by(capture, Boundary::wait);
-  if (waits > 0 && frames_ended_by(capture, Boundary::present) + frames_ended_by(capture, Boundary::extension) > 0) {
+  if (waits > 0 && frames_ended_by(capture, Boundary::extension) > 0) {
+    return fmt::format(
+        "frames are irregular: {} ended at a wait, before the program first marked one; report on --frames {}..",
+        counted(waits, "frame"), totals.first_frame + waits);
+  }
+  if (waits > 0 && frames_ended_by(capture, Boundary::present) > 0) {
     return fmt::format(
         "frames are irregular: {} ended at a wait, before the first present; report on --frames {}.., or capture with "
         "--frame-boundary present",

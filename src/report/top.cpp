@@ -140,6 +140,9 @@ Report top_report(const TopContext& context, const Object& figures, std::string_
                    .set("memory_bytes", context.memory_bytes)
                    .set("course_ns", List(context.course_ns.begin(), context.course_ns.end()));
   top.merge(figures).set("groups", sorted_rows(figures["groups"], order));
+  List warnings = *figures["warnings"].get<List>();
+  warnings.insert(warnings.end(), context.warnings.begin(), context.warnings.end());
+  top.set("warnings", std::move(warnings));
   if (context.is_stale) top.set("busy", Unavailable::frame_not_closed);
 
   Report report{.document = std::move(top), .list = "groups"};

@@ -26,6 +26,7 @@ struct TopContext {
   bool is_stale = false;      ///< They ended so long ago that they say nothing of how busy the GPU is now.
   Value memory_bytes;
   std::deque<Value> course_ns;
+  std::vector<std::string> warnings;
 };
 
 inline constexpr std::array kTopOrders{"share", "median", "p95", "calls", "name"};

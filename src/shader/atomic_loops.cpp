@@ -108,11 +108,15 @@ bool leads_to_next_round(const Module& module, const ControlFlow& flow, const Co
                          uint32_t header) {
   const Blocks blocks = flow.blocks();
   std::set<uint32_t> reached{from.label};
-  for (uint32_t position = header; position < blocks[header].loop_end; ++position) {
-    if (!reached.contains(blocks[position].label)) continue;
-    for (const uint32_t label : branch_targets(module, blocks[position].code.back(), {})) {
+  for (std::vector<const ControlFlow::Block*> open{&from}; !open.empty();) {
+    const Instruction& branch = open.back()->code.back();
+    open.pop_back();
+    for (const uint32_t label : branch_targets(module, branch, {})) {
       if (label == blocks[header].label) return true;
-      reached.insert(label);
+      const auto loop = blocks.subspan(header, std::max(blocks[header].loop_end, header) - header);
+      if (!reached.insert(label).second) continue;
+      if (const auto next = std::ranges::find(loop, label, &ControlFlow::Block::label); next != loop.end())
+        open.push_back(&*next);
     }
   }
   return false;

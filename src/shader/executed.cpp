@@ -89,7 +89,6 @@ Measured<double> Executed::active_lanes() const {
 
 Measured<uint64_t> Executed::traffic() const {
   if (too_large || no_counts != Unavailable::none) return too_large ? Unavailable::too_large : no_counts;
-  if (reads_unsized || writes_unsized) return Unavailable::unknown_format;
   return sum(sum(counts[Count::bytes_read], counts[Count::bytes_written]), counts[Count::uniform_bytes_read]);
 }
 

@@ -28,7 +28,7 @@ struct Executed {
   void add(const Executed& more);
   /// From 0 to 1.
   Measured<double> active_lanes() const;
-  /// The bytes that it moved to and from buffers and images.
+  /// The bytes that it moved to and from buffers and images, without the unsized texels.
   Measured<uint64_t> traffic() const;
 };
 

@@ -131,6 +131,13 @@ def test_fragments_are_counted_and_draw_the_same(capture, tmp_path, before, way)
         assert one["uniform_bytes_read"] == 4 * finished
 
 
+@pytest.mark.parametrize("state", ["alpha-to-coverage", "depth-feedback"])
+def test_state_that_early_tests_could_change_keeps_them_late(capture, tmp_path, state):
+    """The second draw is hidden, so its fragments are shaded only if the tests come after the shader."""
+    counts = executed(counted(capture, f"{draws(tmp_path, ['vert'])} {state}"), "draw")
+    assert [by_stage(one, "invocations")["fragment"] for one in counts] == [256, 256]
+
+
 def test_helper_invocations_are_not_counted(capture, tmp_path):
     """The triangle covers the 136 pixels on and above the diagonal, and so only part of each quad along it."""
     scenario = draws(tmp_path, ["vert"])
@@ -199,3 +206,4 @@ def test_texels_have_the_size_of_each_calls_own_view(capture):
     assert [(work["bytes_read"], work["bytes_written"]) for work in executed(taken)] == [(1024, 1024), (1024, 4096)]
     lines = taken.inspect("lines")
     assert lines["executed"]["bytes_written"] == sum(line["bytes_written"] for line in lines["lines"]) == 5120
+    assert executed(counted(capture, "blit compressed narrow"))[0]["bytes_read"] == 256

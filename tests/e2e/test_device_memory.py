@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import CURRENT_DRIVER, ROOT, document, run
+from harness import CURRENT_DRIVER, ROOT, document, run, validated
 
 MODEL = 3 << 20
 PEAK = MODEL + 5_000_001
@@ -67,3 +67,15 @@ def test_an_older_capture_has_no_memory_and_passes_no_gate():
     for form in ("table", "csv", "jsonl", "markdown"):
         run("wr-inspect", "memory", older, "--format", form)
     run("wr-compare", older, older, "--measure", "memory", "--fail-over", 5, status=3)
+
+
+def test_a_capture_that_is_cut_before_its_allocations_has_no_peak(capture, tmp_path):
+    whole = capture("frames frames=1").path.read_bytes()
+    for size in range(len(whole) // 4, len(whole), 16):
+        (tmp_path / "cut.wrtrace").write_bytes(whole[:size])
+        result = run("wr-inspect", "memory", tmp_path / "cut.wrtrace", status=None)
+        if result.returncode == 0:
+            break
+    assert validated(result.stdout)["unavailable"]["peak_bytes"] == "unfinished"
+    top = validated(run("wr-top", tmp_path / "cut.wrtrace", "--count", 1).stdout)
+    assert top["memory_bytes"] is None and top["warnings"]

@@ -36,6 +36,7 @@ def lint_of(tmp_path, body, *options):
     (f"{LOOP} if (data[i] == 7) {{ atomicAdd(data[0], 1); continue; }}", True),
     (f"{LOOP} for (uint j = 0; j < 4; ++j) if (data[j] == 7) {{ atomicAdd(data[0], 1); break; }}", True),
     (f"{LOOP} atomicAdd(data[place(lane, 2)], 1);", True),
+    (f"{LOOP} {{ uint old = 0; while (atomicCompSwap(data[0], old, old * 3) != old) old = data[0]; }}", True),
     ("uint old; do old = data[0]; while (atomicCompSwap(data[0], old, old * 3) != old);", False),
     (f"{LOOP} atomicAdd(data[lane], 1);", True),
     (f"{LOOP} atomicAdd(data[i % 4], 1);", True),

@@ -158,6 +158,7 @@ def test_names_and_source_stay_text(browser, show, capture, tmp_path):
     ("file:///home/someone/k.wgsl", "k.wgsl"),
     ("blur [/projects/someone/k.comp]", "blur [k.comp]"),
     ("../someone/k.comp", "k.comp"),
+    ("draw /disk/someone/a.vert /disk/someone/a.frag.", "draw a.vert a.frag."),
 ])
 def test_a_path_loses_its_folders_and_a_name_like_one_stays_whole(browser, show, capture, name, shown):
     assert "someone" not in show(capture(["wr-scenario", "named-kernel", f"name={name}"]).path)
@@ -167,7 +168,7 @@ def test_a_path_loses_its_folders_and_a_name_like_one_stays_whole(browser, show,
 @pytest.mark.parametrize("options", [[], ["--count"]])
 def test_source_keeps_its_slashes_and_loses_only_its_paths(browser, show, capture, tmp_path, options):
     line = "void main() { a = a /b/a + max(a, /*bias*/2); }"
-    spv = compiled(tmp_path / "k.comp", f"#version 450\nshared uint a, b; // From /home/someone/gen.py\n{line}\n", "-g")
+    spv = compiled(tmp_path / "k.comp", f"#version 450\nshared uint a, b; // From /disk/someone/gen.py\n{line}\n", "-g")
     assert "someone" not in show(capture(f"named-kernel name=k spv={spv}", *options).path)
     assert line in open_row(browser, "k").text
 

@@ -67,6 +67,8 @@ std::vector<std::string> usages(const Tool& tool, const Command& command) {
 
 std::string meaning(const Option& option) {
   std::string text = option.help;
+  const bool goes_on = !option.choices.empty() || (option.repeats() && !option.positional());
+  if (goes_on && !text.empty() && !text.ends_with('.')) text += '.';
   if (!option.choices.empty()) text += " One of " + report::join(option.choices, ", ") + ".";
   if (option.repeats() && !option.positional()) text += " Repeatable.";
   return text;

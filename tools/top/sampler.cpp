@@ -8,6 +8,7 @@
 #include "cli/console.hpp"
 #include "live/commands.hpp"
 #include "live/controller.hpp"
+#include "report/instrumentation.hpp"
 
 namespace wr::top {
 namespace {
@@ -64,15 +65,16 @@ void Sampler::update(bool hold) {
   if (!source_) return;
   source_->read_on([this] { source_->forget_before(source_->rough_first_frame_of(window_ns_), false); });
   source_->forget_removed();
-  if (!source_->has_begun()) {
-    if (!running_ && has_ended()) trace::Capture{source_->path()};  // It says what is wrong with the file.
-    return;
-  }
+  // This also throws what is wrong with a file that can't be read at all.
+  if (!running_ && has_ended()) context_.warnings = report::loss_warnings(trace::Capture(source_->path()));
+  if (!source_->has_begun()) return;
   const trace::Program& program = source_->definitions().program.front();
   context_.program = std::filesystem::path(program.path).filename();
   context_.pid = program.pid;
   context_.memory_bytes = program.has_host_records ? report::Value(source_->memory().program_bytes())
                                                    : report::Value(Unavailable::untracked);
+  if (!context_.warnings.empty() && context_.memory_bytes.number() == 0 && !source_->totals().clean_end)
+    context_.memory_bytes = Unavailable::unfinished;
   if (!hold) show_newest();
 }
 

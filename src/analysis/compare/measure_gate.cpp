@@ -158,8 +158,9 @@ class MeasureJudge {
     // What the head hides can only add to it, so a row may fail on the part that was seen.
     const bool hides = is_partial(row.base_rows) || (is_partial(row.head_rows) && row.verdict != RowVerdict::slower);
     if (hides && !gate_.allow_untracked) return set_aside(row, Doubt::untracked_work);
-    // Work that was not measured has not become less.
-    if (row.verdict != RowVerdict::faster || !is_partial(row.head_rows)) return;
+    // Work that was not measured has neither stayed the same nor become less.
+    const bool reassures = row.verdict == RowVerdict::faster || row.verdict == RowVerdict::unchanged;
+    if (!reassures || !is_partial(row.head_rows)) return;
     row.match = Match::incomplete;
     set_aside(row, Doubt::one_sided);
   }

@@ -89,6 +89,7 @@ class MemorySums {
     apply_change(event.is_layers ? layer_bytes_ : live_bytes_, event);
     if (event.is_layers) return;
     live_ += releases(event) ? -1 : 1;
+    totals_.on_living_devices = live_;
     if (event.kind == Change::leaked) return;
     apply_change(heap.never_freed_bytes, event);
     totals_.never_freed += releases(event) ? -1 : 1;

@@ -42,7 +42,8 @@ struct MemoryTotals {
   uint64_t live_at_peak = 0;
   uint64_t never_freed_bytes = 0;
   uint64_t never_freed = 0;
-  uint64_t allocations = 0;  ///< Within the extent.
+  uint64_t on_living_devices = 0;  ///< Of those. A static destructor may have freed them after the capture closed.
+  uint64_t allocations = 0;        ///< Within the extent.
   uint64_t layer_peak_bytes = 0;
   std::vector<HeapUse> heaps;  ///< Of the devices that had work or allocations.
 };

@@ -80,8 +80,13 @@ Examination examine(const shader::Program& program, const trace::Stage& stage, c
   if (!subject.is_captured && !constants.empty() && !is_set && std::ranges::all_of(constants, is_one)) {
     std::vector<std::string> names(constants.size());
     std::ranges::transform(constants, names.begin(), [](const auto& each) { return std::to_string(each.id); });
-    return in_common(with_stand_ins(subject, stage, constants, 64), with_stand_ins(subject, stage, constants, 128),
-                     names, program);
+    Examination found = in_common(with_stand_ins(subject, stage, constants, 64),
+                                  with_stand_ins(subject, stage, constants, 128), names, program);
+    // A group that is too large at 1 is so at every value.
+    for (shader::Finding& finding : shader::check_sizes(program, subject.thresholds)) {
+      if (finding.rule == "workgroup-large") found.findings.push_back(std::move(finding));
+    }
+    return found;
   }
   Examination found = apply_rules(program, subject);
   if (subject.is_for_other_gpu && is_set && size == Measured<uint64_t>(uint64_t{subject.launch.subgroup_size}))

@@ -8,6 +8,7 @@
 #include <cmath>
 #include <cstring>
 #include <fstream>
+#include <utility>
 
 #include "analysis/nearest.hpp"
 #include "shader/spirv.hpp"
@@ -94,7 +95,8 @@ std::optional<std::string> read_module(const std::string& path) {
   return bytes;
 }
 
-Overrides::Overrides(const std::vector<std::string>& assignments) {
+Overrides::Overrides(const std::vector<std::string>& assignments, bool refuses_repeats)
+    : refuses_repeats_(refuses_repeats) {
   for (const std::string& text : assignments) {
     const size_t equals = text.find('=');
     if (equals == 0 || equals == std::string::npos)
@@ -112,6 +114,7 @@ bool Overrides::apply(const shader::Program& program, trace::Stage& stage, std::
     const std::string name = program.module.name(in.result);
     const ScalarType type = program.declarations.type(in.type).scalar;
     seen_.push_back(name.empty() ? std::to_string(*id) : fmt::format("{} ({})", *id, name));
+    bool is_assigned = false;
     for (Assignment& assignment : assignments_) {
       if (assignment.constant != name && parse_whole<uint32_t>(assignment.constant) != id) continue;
       const auto bits = parse_bits(type, assignment.value);
@@ -119,6 +122,8 @@ bool Overrides::apply(const shader::Program& program, trace::Stage& stage, std::
         throw Error(fmt::format("--spec {}: in {} the constant's type is {}, which has no value '{}'",
                                 assignment.constant, shader_name, type.name(), assignment.value));
       }
+      if (std::exchange(is_assigned, true) && refuses_repeats_)
+        throw Error(fmt::format("--spec {}: constant {} is given twice", assignment.constant, *id));
       values[*id].assign(reinterpret_cast<const char*>(&*bits), type.width / 8);
       assignment.applied = true;
     }

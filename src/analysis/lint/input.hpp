@@ -22,8 +22,8 @@ std::optional<uint64_t> parse_bits(shader::ScalarType type, std::string_view tex
 
 class Overrides {
  public:
-  /// Throws Error unless each is ID=VALUE.
-  explicit Overrides(const std::vector<std::string>& assignments);
+  /// Throws Error unless each is ID=VALUE. Of several for one constant the last holds, unless that is refused.
+  explicit Overrides(const std::vector<std::string>& assignments, bool refuses_repeats = false);
 
   /// Sets those that the program has, and says whether there were any. Throws Error on a value outside its type.
   bool apply(const shader::Program& program, trace::Stage& stage, std::string_view shader_name = "the shader");
@@ -40,6 +40,7 @@ class Overrides {
     bool applied = false;
   };
 
+  bool refuses_repeats_;
   std::vector<Assignment> assignments_;
   std::vector<std::string> seen_;
 };

@@ -135,6 +135,8 @@ class CountsSource : public MeasureSource, FrameVisitor {
       }
       group.sums[kInstructions].add(run, work.executed.instructions);
       group.sums[kTraffic].add(run, work.executed.traffic());
+      if (work.executed.reads_unsized || work.executed.writes_unsized)
+        group.sums[kTraffic].miss(Unavailable::unknown_format);
       for (CountSums& sums : group.sums) sums.miss(work.missing);
     }
     // A GPU shades a vertex, and tests a fragment early, more or less often from one run to the next.

@@ -191,14 +191,25 @@ Report memory_report(const Capture& capture, const std::optional<analysis::Frame
           .set("heaps", list_of(totals.heaps, [&](const HeapUse& heap) { return heap_object(capture, heap); }))
           .set("allocations", list_of(largest.at_peak, describe))
           .set("never_freed", list_of(largest.never_freed, describe));
-  const char* at_least = capture.totals().losses.allocations > 0 ? "at least " : "";
+  if (!capture.complete() && totals.peak_bytes == 0) {
+    Object unknown = *report.document.get<Object>();
+    for (const char* field : {"peak_bytes", "peak_frame", "peak_ns", "live_bytes_at_end", "layer_peak_bytes",
+                              "allocations_made", "allocations_at_peak", "allocations_at_end"})
+      unknown.set(field, Unavailable::unfinished);
+    report.document = std::move(unknown);
+    report.headlines = {{"The capture was cut short before any allocation of the program.", Tone::strong}};
+    return report;
+  }
+  const char* at_least = capture.totals().losses.allocations > 0 || !capture.complete() ? "at least " : "";
   const bool has_exit =
       capture.complete() && (capture.saved() == nullptr || capture.saved()->reason == trace::SaveReason::exit);
+  const char* const fate = !has_exit                      ? "was in use where the capture ends"
+                           : totals.on_living_devices > 0 ? "was still allocated when the program began to exit"
+                                                          : "was never freed";
   const std::string kept =
       totals.never_freed == 0 ? "All of it was freed."
                               : fmt::format("{} in {} {}.", format_bytes(static_cast<double>(totals.never_freed_bytes)),
-                                            counted(totals.never_freed, "allocation"),
-                                            has_exit ? "was never freed" : "was in use where the capture ends");
+                                            counted(totals.never_freed, "allocation"), fate);
   report.headlines = memory_alarms(capture, totals);
   report.headlines.insert(
       report.headlines.begin(),
@@ -208,10 +219,10 @@ Report memory_report(const Capture& capture, const std::optional<analysis::Frame
                                             counted(totals.live_at_peak, "allocation"), peak_frame, kept),
        Tone::strong});
   const uint64_t shown = top > 0 ? top : kAllocationsShown;
-  report.sections = {heaps_section(),
-                     allocations_section("At the peak", report.document, "allocations", totals.live_at_peak, shown),
-                     allocations_section(has_exit ? "Never freed" : "In use at the end", report.document, "never_freed",
-                                         totals.never_freed, shown)};
+  report.sections = {
+      heaps_section(), allocations_section("At the peak", report.document, "allocations", totals.live_at_peak, shown),
+      allocations_section(has_exit && totals.on_living_devices == 0 ? "Never freed" : "In use at the end",
+                          report.document, "never_freed", totals.never_freed, shown)};
   return report;
 }
 

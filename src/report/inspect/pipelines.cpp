@@ -14,6 +14,8 @@ namespace {
 
 constexpr size_t kShortId = 12;
 
+}  // namespace
+
 Value statistic_value(const trace::DriverStatistic& statistic) {
   constexpr int64_t kExactInJson = int64_t{1} << 53;
   const auto integer = static_cast<int64_t>(statistic.bits);
@@ -25,8 +27,6 @@ Value statistic_value(const trace::DriverStatistic& statistic) {
     default: return exact && integer >= 0 ? Value(integer) : Value(std::to_string(statistic.bits));
   }
 }
-
-}  // namespace
 
 Value driver_statistics(const trace::Pipeline& pipeline) {
   if (pipeline.no_driver_statistics != Unavailable::none) return pipeline.no_driver_statistics;

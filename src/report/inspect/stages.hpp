@@ -27,6 +27,8 @@ Value literal_value(const shader::Literal& literal);
 /// Two lower-case digits for each byte.
 std::string hex_bytes(std::string_view bytes);
 
+/// An integer that JSON can't hold exactly is a string.
+Value statistic_value(const trace::DriverStatistic& statistic);
 /// In the driver's own words, or the reason why there are none.
 Value driver_statistics(const trace::Pipeline& pipeline);
 

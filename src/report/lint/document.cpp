@@ -4,6 +4,7 @@
 
 #include "report/inspect/executed.hpp"
 #include "report/inspect/messages.hpp"
+#include "report/inspect/stages.hpp"
 #include "report/vulkan_names.hpp"
 
 namespace wr::report {
@@ -60,7 +61,7 @@ Value operations_of(const LintedShader& linted) {
 Value compiled_of(const analysis::CompiledShader& compiled) {
   Object statistics;
   for (const trace::DriverStatistic& each : compiled.code.statistics) {
-    if (each.type == trace::StatisticType::unsigned_integer) statistics.set(each.name, each.bits);
+    if (each.type == trace::StatisticType::unsigned_integer) statistics.set(each.name, statistic_value(each));
   }
   return Object()
       .set("vgprs", compiled.vgprs)
