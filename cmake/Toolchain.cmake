@@ -37,4 +37,6 @@ endif()
 if(WAYRENDER_SANITIZE)
   add_compile_options(-fsanitize=${WAYRENDER_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${WAYRENDER_SANITIZE})
+  # Vulkan's commands are C functions, and the layer passes on a structure that it doesn't read as `const void*`.
+  add_compile_options($<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)
 endif()
