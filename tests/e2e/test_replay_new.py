@@ -195,7 +195,8 @@ def test_a_trace_shows_numbers_of_every_width(new):
 def test_a_shader_without_line_numbers_is_traced_by_its_stores():
     steps = replay("--new", SHADERS / "seven.comp.spv", "--groups", 1, "--buffer=0.0=zeros:4", "--trace-invocation",
                    0)["trace"]["steps"]
-    assert [(step["unavailable"]["line"], results_of(step)) for step in steps] == [("no_debug_information", [("word", 7)])]
+    assert [(step["unavailable"]["line"], results_of(step)) for step in steps] == [
+        ("no_debug_information", [("word", 7)])]
 
 
 def test_the_manuals_examples_work(shell, tmp_path):  # noqa: F811

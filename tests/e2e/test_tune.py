@@ -56,7 +56,8 @@ def test_a_macro_may_leave_a_constant_out(kernel, tune, tmp_path):
     source.write_text((SOURCES / "tunable.comp").read_text().replace(
         "#ifndef", "#if TILED\nlayout(constant_id = 9) const uint TILE = 1;\n#endif\n#ifndef"))
     variants = tune(kernel, "--shader", source, "-D", "TILED=0,1", "--spec", "TILE=4,8")["variants"]
-    assert sorted((len(variant["spec"]), variant["status"]) for variant in variants) == [(1, "ok"), (2, "ok"), (2, "ok")]
+    assert sorted((len(variant["spec"]), variant["status"]) for variant in variants) == [
+        (1, "ok"), (2, "ok"), (2, "ok")]
     assert "'TYPO'" in refusal(kernel, "--shader", source, "-D", "TILED=0,1", "--spec", "TYPO=4", tool="wr-tune")
     assert "empty value" in refusal(kernel, "--spec", "0=8,16,", tool="wr-tune")
 
