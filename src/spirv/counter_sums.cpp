@@ -10,6 +10,8 @@
 namespace wr::spirv {
 namespace {
 
+using Counters = std::vector<CounterVariables::Values>;
+
 enum WordHalf : uint32_t { kLowHalf, kHighHalf };
 
 class SummingFunction {
@@ -81,9 +83,9 @@ class SummingFunction {
     return subgroups_ ? compute(spv::OpGroupNonUniformIAdd, {subgroup_, spv::GroupOperationReduce, packed}) : packed;
   }
 
-  void add_byte(const Words& values, uint32_t first_word, uint32_t shift) {
+  void add_byte(const Counters& counters, uint32_t first_word, uint32_t shift) {
     Words sums;
-    for (size_t at = 0; at < values.size(); at += 2) sums.push_back(packed_sum(values[at], values[at + 1], shift));
+    for (const auto& counter : counters) sums.push_back(packed_sum(counter.invocations, counter.subgroups, shift));
     // These come from the same block as the sums, and so hold for the same invocations, however they have diverged.
     uint32_t rank = constant(0);
     uint32_t step = constant(2);
@@ -111,46 +113,54 @@ class SummingFunction {
     mark_incomplete_if(is_inside(load(word_)));
   }
 
-  /// `base` is as in CounterVariables::value.
-  void add_counters(uint32_t first, uint32_t count, uint32_t base) {
-    Words values;
+  uint32_t in_any_invocation(uint32_t condition) {
+    return subgroups_ ? test(spv::OpGroupNonUniformAny, {subgroup_, condition}) : condition;
+  }
+
+  void add_counters(const Counters& counters, uint32_t first_word) {
     uint32_t bits = constant(0);
-    for (uint32_t index = 2 * first; index < 2 * (first + count); ++index) {
-      values.push_back(load(variables_.value(code_, index, base)));
-      if (index % 2 == 0) bits = compute(spv::OpBitwiseOr, {bits, values.back()});
-    }
+    for (const auto& counter : counters) bits = compute(spv::OpBitwiseOr, {bits, counter.invocations});
     mark_incomplete_if(test(spv::OpUGreaterThanEqual, {bits, constant(CounterVariables::kTopBit)}));
-    uint32_t first_word = constant(layout_.word_of(first));
-    if (base != 0)
-      first_word = compute(spv::OpIAdd, {first_word, compute(spv::OpIMul, {base, constant(layout_.stride)})});
     const auto has_more = [&](uint32_t shift) {
       const uint32_t rest =
           compute(spv::OpShiftRightLogical, {bits, compute(spv::OpBitwiseAnd, {shift, constant(31)})});
       return test(spv::OpLogicalAnd, {test(spv::OpULessThan, {shift, constant(32)}), is_nonzero(rest)});
     };
-    const auto any_has_more = [&](uint32_t shift) {
-      return subgroups_ ? test(spv::OpGroupNonUniformAny, {subgroup_, has_more(shift)}) : has_more(shift);
-    };
+    const auto any_has_more = [&](uint32_t shift) { return in_any_invocation(has_more(shift)); };
     repeat({shift_, constant(0), constant(8), any_has_more},
-           [&](uint32_t shift) { add_byte(values, first_word, shift); });
+           [&](uint32_t shift) { add_byte(counters, first_word, shift); });
     mark_incomplete_if(has_more(load(shift_)));
+  }
+
+  void add_array(uint32_t together) {
+    const uint32_t cursor = wrapper_.private_variable(uint_, 0);
+    const auto is_inside = [&](uint32_t first) { return test(spv::OpULessThan, {first, constant(layout_.counters)}); };
+    repeat({cursor, constant(0), constant(together), is_inside}, [&](uint32_t first) {
+      const uint32_t bits = variables_.set_bits(code_, first);
+      when(in_any_invocation(is_nonzero(bits)), [&] {
+        Counters counters;
+        for (uint32_t at = 0; at < together; ++at)
+          counters.push_back(variables_.load_if(code_, compute(spv::OpIAdd, {first, constant(at)}), bits, at));
+        const uint32_t offset = compute(spv::OpIMul, {first, constant(2 * size_t{layout_.stride})});
+        add_counters(counters, compute(spv::OpIAdd, {constant(layout_.word_of(0)), offset}));
+      });
+    });
+    mark_incomplete_if(is_inside(load(cursor)));
+  }
+
+  void add_variables(uint32_t together) {
+    for (uint32_t first = 0; first < layout_.counters; first += together) {
+      Counters counters;
+      for (uint32_t at = first; at < std::min(first + together, layout_.counters); ++at)
+        counters.push_back(variables_.load(code_, at));
+      add_counters(counters, constant(layout_.word_of(first)));
+    }
   }
 
   void add_all() {
     // A whole group keeps 32 invocations busy. One that is alone picks each sum from a shorter list.
     const uint32_t together = subgroups_ ? CounterVariables::kGroup : CounterVariables::kGroup / 4;
-    if (variables_.in_array()) {
-      const uint32_t base = wrapper_.private_variable(uint_, 0);
-      const auto is_inside = [&](uint32_t index) {
-        return test(spv::OpULessThan, {index, constant(2 * size_t{layout_.counters})});
-      };
-      repeat({base, constant(0), constant(2 * size_t{together}), is_inside},
-             [&](uint32_t index) { add_counters(0, together, index); });
-      mark_incomplete_if(is_inside(load(base)));
-    } else {
-      for (uint32_t first = 0; first < layout_.counters; first += together)
-        add_counters(first, std::min(together, layout_.counters - first), 0);
-    }
+    variables_.in_array() ? add_array(together) : add_variables(together);
     when(test(spv::OpLoad, {is_incomplete_}),
          [this] { atomic(spv::OpAtomicOr, constant(layout_.word_of(0) + 1), kLowHalf, constant(1)); });
   }
@@ -183,26 +193,74 @@ CounterVariables::CounterVariables(EntryWrapper& wrapper, uint32_t counters, boo
     variables_.push_back(wrapper.private_variable(uint, zero));
   if (!in_array) return;
 
-  // A loop clears it, since a compiler would follow each value of an initializer through the whole shader.
-  const uint32_t length = editor_.uint_constant((counters + kGroup - 1) / kGroup * 2 * kGroup);
-  array_ = wrapper.private_variable(editor_.new_type(spv::OpTypeArray, {uint, length}), 0);
-  Code& code = wrapper.code();
-  const auto is_inside = [&](uint32_t base) {
-    return code.value(spv::OpULessThan, editor_.type(spv::OpTypeBool, {}), {base, length});
+  const uint32_t groups = (counters + kGroup - 1) / kGroup;
+  const auto new_array = [&](uint32_t length) {
+    return wrapper.private_variable(editor_.new_type(spv::OpTypeArray, {uint, editor_.uint_constant(length)}), 0);
   };
-  add_loop(editor_, code, {wrapper.private_variable(uint, 0), zero, editor_.uint_constant(2 * kGroup), is_inside},
-           [&](uint32_t base) {
-             for (uint32_t index = 0; index < 2 * kGroup; ++index)
-               code.statement(spv::OpStore, {value(code, index, base), zero});
+  array_ = new_array(groups * 2 * kGroup);
+  set_ = new_array(groups);
+  // A loop clears the bits, since a compiler would follow each value of an initializer through the whole shader.
+  Code& code = wrapper.code();
+  const auto is_inside = [&](uint32_t group) {
+    return code.value(spv::OpULessThan, editor_.type(spv::OpTypeBool, {}), {group, editor_.uint_constant(groups)});
+  };
+  add_loop(editor_, code, {wrapper.private_variable(uint, 0), zero, editor_.uint_constant(1), is_inside},
+           [&](uint32_t group) {
+             code.statement(spv::OpStore, {element(code, set_, group), zero});
            });
 }
 
-uint32_t CounterVariables::value(Code& code, uint32_t index, uint32_t base) const {
-  if (!in_array()) return variables_[index];
+uint32_t CounterVariables::element(Code& code, uint32_t array, uint32_t index_id) const {
+  return code.value(spv::OpAccessChain, editor_.pointer_type(spv::StorageClassPrivate, editor_.uint_type()),
+                    {array, index_id});
+}
+
+CounterVariables::Values CounterVariables::load(Code& code, uint32_t counter) const {
+  const auto value = [&](size_t index) { return code.value(spv::OpLoad, editor_.uint_type(), {variables_[index]}); };
+  return {value(2 * size_t{counter}), value(2 * size_t{counter} + 1)};
+}
+
+uint32_t CounterVariables::set_bits(Code& code, uint32_t counter_id) const {
   const uint32_t uint = editor_.uint_type();
-  const uint32_t element =
-      base == 0 ? editor_.uint_constant(index) : code.value(spv::OpIAdd, uint, {base, editor_.uint_constant(index)});
-  return code.value(spv::OpAccessChain, editor_.pointer_type(spv::StorageClassPrivate, uint), {array_, element});
+  const uint32_t size = editor_.uint_constant(kGroup);
+  const uint32_t word = element(code, set_, code.value(spv::OpUDiv, uint, {counter_id, size}));
+  return code.value(spv::OpShiftRightLogical, uint,
+                    {code.value(spv::OpLoad, uint, {word}), code.value(spv::OpUMod, uint, {counter_id, size})});
+}
+
+CounterVariables::Values CounterVariables::load_if(Code& code, uint32_t counter_id, uint32_t bits, uint32_t bit) const {
+  const uint32_t uint = editor_.uint_type();
+  const uint32_t zero = editor_.uint_constant(0);
+  const uint32_t masked = code.value(spv::OpBitwiseAnd, uint, {bits, editor_.uint_constant(1U << bit)});
+  const uint32_t is_set = code.value(spv::OpINotEqual, editor_.type(spv::OpTypeBool, {}), {masked, zero});
+  const uint32_t first = code.value(spv::OpIMul, uint, {counter_id, editor_.uint_constant(2)});
+  const auto value = [&](uint32_t offset) {
+    const uint32_t index = code.value(spv::OpIAdd, uint, {first, editor_.uint_constant(offset)});
+    return code.value(spv::OpSelect, uint,
+                      {is_set, code.value(spv::OpLoad, uint, {element(code, array_, index)}), zero});
+  };
+  return {value(0), value(1)};
+}
+
+void CounterVariables::update(Code& code, uint32_t counter, const std::function<Values(Values)>& change) const {
+  const auto store = [&](uint32_t index, uint32_t value) {
+    const uint32_t pointer = in_array() ? element(code, array_, editor_.uint_constant(index)) : variables_[index];
+    code.statement(spv::OpStore, {pointer, value});
+  };
+  Values before{};
+  if (in_array()) {
+    const uint32_t uint = editor_.uint_type();
+    const uint32_t word = element(code, set_, editor_.uint_constant(counter / kGroup));
+    const uint32_t bits = code.value(spv::OpLoad, uint, {word});
+    before = load_if(code, editor_.uint_constant(counter), bits, counter % kGroup);
+    code.statement(spv::OpStore,
+                   {word, code.value(spv::OpBitwiseOr, uint, {bits, editor_.uint_constant(1U << counter % kGroup)})});
+  } else {
+    before = load(code, counter);
+  }
+  const Values after = change(before);
+  store(2 * counter, after.invocations);
+  store(2 * counter + 1, after.subgroups);
 }
 
 uint32_t add_summing_function(EntryWrapper& wrapper, RecordBuffer& record, const CounterVariables& variables,

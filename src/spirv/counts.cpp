@@ -57,11 +57,14 @@ class CountPass {
  private:
   CountLayout lay_out(std::span<const CountedBlock> blocks) const {
     CountLayout layout{.slot = options_.slot, .stride = options_.stride};
+    std::map<const Instruction*, size_t> counted;
     for (const CountedBlock& block : blocks) {
-      const bool has_subgroups = options_.subgroups && !block.in_callback;
-      layout.blocks.push_back({block.label(), block.terms.empty() ? layout.counters++ : 0, block.terms, has_subgroups});
-      require(layout.counters <= kMaxCounters, Refusal::too_large);
+      if (block.terms.empty()) counted[block.code.data()] = layout.blocks.size();
+      layout.blocks.push_back({block.label(), 0, block.terms, options_.subgroups && !block.in_callback});
     }
+    require(counted.size() < kMaxCounters, Refusal::too_large);
+    // In the order of the code, the counters of a branch that nobody takes fill whole groups, which are not summed.
+    for (const auto& [place, index] : counted) layout.blocks[index].counter = layout.counters++;
     return layout;
   }
 
@@ -77,7 +80,10 @@ class CountPass {
     if (lane_ != 0)
       code.statement(spv::OpStore, {lane_, wrapper_.load_built_in(spv::BuiltInSubgroupLocalInvocationId, 1)});
     const uint32_t size = wrapper_.load_built_in(spv::BuiltInSubgroupSize, 1);
-    code.statement(spv::OpStore, {variables_->value(code, 0), in_first_invocation(code, size)});
+    variables_->update(code, 0, [&](CounterVariables::Values values) {
+      values.invocations = in_first_invocation(code, size);
+      return values;
+    });
   }
 
   /// A helper's counts are dropped, so it may not be the only one for which this is true.
@@ -103,20 +109,16 @@ class CountPass {
   void count_block(std::span<const Instruction> block, const CountLayout::Block& counted) {
     Code code(editor_);
     const uint32_t one = editor_.uint_constant(1);
-    const uint32_t invocations = variables_->value(code, 2 * counted.counter);
-    const uint32_t before = code.value(spv::OpLoad, uint_, {invocations});
-    // The top bit stays once it is set, so a counter that wraps still shows it.
-    const uint32_t top_bit =
-        code.value(spv::OpBitwiseAnd, uint_, {before, editor_.uint_constant(CounterVariables::kTopBit)});
-    code.statement(spv::OpStore, {invocations, code.value(spv::OpBitwiseOr, uint_,
-                                                          {code.value(spv::OpIAdd, uint_, {before, one}), top_bit})});
-    if (counted.has_subgroups) {
-      const uint32_t subgroups = variables_->value(code, 2 * counted.counter + 1);
-      code.statement(
-          spv::OpStore,
-          {subgroups, code.value(spv::OpIAdd, uint_,
-                                 {code.value(spv::OpLoad, uint_, {subgroups}), in_first_invocation(code, one)})});
-    }
+    variables_->update(code, counted.counter, [&](CounterVariables::Values values) {
+      // The top bit stays once it is set, so a counter that wraps still shows it.
+      const uint32_t top_bit =
+          code.value(spv::OpBitwiseAnd, uint_, {values.invocations, editor_.uint_constant(CounterVariables::kTopBit)});
+      values.invocations =
+          code.value(spv::OpBitwiseOr, uint_, {code.value(spv::OpIAdd, uint_, {values.invocations, one}), top_bit});
+      if (counted.has_subgroups)
+        values.subgroups = code.value(spv::OpIAdd, uint_, {values.subgroups, in_first_invocation(code, one)});
+      return values;
+    });
 
     constexpr uint32_t kOpUntypedLocal = 4418;
     const Instruction* next = &block[1];
