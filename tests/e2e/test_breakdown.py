@@ -115,6 +115,11 @@ def test_without_calibration_idle_time_has_no_cause(exact):
     assert found["parts"][-1]["unavailable"]["total_ns"] == "clocks_not_aligned" and parts(found)["gpu_work"] > 0
 
 
+def test_work_stays_in_its_frame_on_a_clock_that_stops_when_the_device_is_idle(capture):
+    taken = capture("slow-host in=sleep us=3000 frames=6", stage={"clock": "groups"})
+    assert parts(taken.inspect("breakdown"))["gpu_work"] == 5 * taken.work[-1]["duration_ns"] > 0
+
+
 def test_frames_that_are_sampled_out_are_left_out(capture):
     found = capture("slow-host in=sleep us=100 frames=41", "--sample", 4, validate=False).inspect("breakdown")
     assert found["frames"] + found["frames_left_out"] == 40 and parts(found)["gpu_work"] > 0

@@ -70,7 +70,8 @@ BusyParts busy_parts(const GpuStretch& stretch, TimeExtent within) {
   return {work, untimed, within.end_ns - within.begin_ns - work - untimed};
 }
 
-GpuStretches::GpuStretches(const trace::Capture& capture, const FrameRange& frames) : capture_(capture) {
+GpuStretches::GpuStretches(const trace::Capture& capture, const FrameRange& frames, bool is_aligned)
+    : capture_(capture), is_aligned_(is_aligned) {
   const size_t count = capture.block_count();
   while (next_block_ < count && capture.block_frames(next_block_).last < frames.first) ++next_block_;
   for (end_block_ = next_block_; end_block_ < count && capture.block_frames(end_block_).first <= frames.last;)
@@ -112,6 +113,20 @@ const GpuStretch* GpuStretches::peek() {
           .untimed = split_off(stretch.untimed, complete_until_ns_)});
   }
   return &stretch;
+}
+
+/// A clock that is not calibrated may fall behind the host's, as when it stops in an idle device. No work begins before
+/// it is submitted, so that much of the lag is known.
+void GpuStretches::make_up_for_lag() {
+  for (const trace::BlockPart& part : block_.parts) {
+    int64_t& lag_ns = queues_[part.queue].lag_ns;
+    for (size_t item = part.first_item; item < size_t{part.first_item} + part.items; ++item) {
+      if (block_.duration_ns[item] == trace::WorkBlock::kNoTime) continue;
+      lag_ns = std::max(lag_ns, static_cast<int64_t>(part.submit_ns) - block_.start_ns[item]);
+      block_.start_ns[item] += lag_ns;
+      if (block_.has_span(item)) block_.span_start_ns[item] += lag_ns;
+    }
+  }
 }
 
 /// For each part, a time by which it is known to have finished.
@@ -203,6 +218,7 @@ void GpuStretches::add_mark(const trace::FrameEnd& end) {
 
 void GpuStretches::read_block() {
   capture_.read_block(next_block_++, block_);
+  if (!is_aligned_) make_up_for_lag();
   const std::vector<int64_t> bounds = finish_bounds();
   auto end = block_.frame_ends.begin();
   for (size_t index = 0; index < block_.parts.size(); ++index) {

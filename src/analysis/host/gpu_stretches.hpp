@@ -46,7 +46,7 @@ struct FrameMark {
 
 class GpuStretches {
  public:
-  GpuStretches(const trace::Capture& capture, const FrameRange& frames);
+  GpuStretches(const trace::Capture& capture, const FrameRange& frames, bool is_aligned);
 
   /// Null after the last. `marks` then has every frame that ends before this stretch does.
   const GpuStretch* peek();
@@ -58,10 +58,12 @@ class GpuStretches {
  private:
   struct QueueEnd {
     int64_t end_ns = 0;  ///< Of its timed work.
+    int64_t lag_ns = 0;  ///< Of its clock, behind the host's.
     std::optional<uint64_t> submission;
   };
 
   void read_block();
+  void make_up_for_lag();
   std::vector<int64_t> finish_bounds() const;
   void add_part(const trace::BlockPart& part, int64_t finished_by_ns);
   void add_mark(const trace::FrameEnd& end);
@@ -69,6 +71,7 @@ class GpuStretches {
   GpuStretch take_earliest();
 
   const trace::Capture& capture_;
+  bool is_aligned_;
   size_t next_block_ = 0;
   size_t end_block_ = 0;
   trace::WorkBlock block_;

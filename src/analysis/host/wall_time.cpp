@@ -73,7 +73,8 @@ class WallTimeWalk {
         now_ns_(selected.frames.first == 0 ? 0 : selected.extent.begin_ns),
         survey_(capture, calls_read(), now_ns_),
         gpu_(capture,
-             {selected.frames.first - std::min(selected.frames.first, kFramesInFlight), selected.frames.last + 1}) {}
+             {selected.frames.first - std::min(selected.frames.first, kFramesInFlight), selected.frames.last + 1},
+             is_aligned_) {}
 
   Unavailable run() {
     for (HostSpan& call : survey_.long_calls) add_call(std::move(call));
