@@ -50,7 +50,7 @@ shader::Extent to_groups(const std::vector<double>& values) {
   if (values.size() > 3) throw Error("--groups takes one to three sizes, as in 60,34,1");
   shader::Extent groups{1, 1, 1};
   for (size_t axis = 0; axis < values.size(); ++axis) {
-    const bool fits = values[axis] >= 0 && values[axis] <= UINT32_MAX;
+    const bool fits = values[axis] > 0 && values[axis] <= UINT32_MAX;
     if (!fits) reject(fmt::format("--groups gives {}, which is no number of groups", values[axis]));
     groups[axis] = static_cast<uint32_t>(std::ceil(values[axis]));
   }

@@ -215,6 +215,10 @@ def test_validation_finds_a_variants_access_out_of_bounds(kernel):
     assert any(message["severity"] == "error" for message in result["messages"])
 
 
+def test_a_launch_of_no_groups_is_invalid(kernel):
+    assert replay(kernel, "--groups", 0, status=2)["variant"]["status"] == "invalid"
+
+
 def test_watch_runs_again_on_each_save(kernel, tmp_path):
     source, header = tmp_path / "k.comp", tmp_path / "nudge.glsl"
     source.write_text(SOURCE.read_text().replace("#ifndef", '#include "nudge.glsl"\n#ifndef'))
