@@ -154,7 +154,8 @@ def test_the_capture_is_found_by_either_id_and_never_guessed(tmp_path):
 def test_only_its_user_can_reach_a_capture(tmp_path):
     with server(tmp_path) as program:
         assert {path.stat().st_mode & 0o077 for path in (tmp_path / "runtime").rglob("*")} == {0}
-        if os.geteuid() == 0:
+        # The other user must be able to run the tool, which a checkout in a private home folder forbids.
+        if os.geteuid() == 0 and all(folder.stat().st_mode & 0o001 for folder in SCENARIO.parents):
             assert "belongs to another user" in program.refusal("stop", program.pid, user=65534)
         assert program.control("status")["state"] == "recording"
 
