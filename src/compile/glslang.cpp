@@ -8,6 +8,8 @@
 #include <list>
 #include <spirv-tools/libspirv.hpp>
 
+#include "compile/debug_strings.hpp"
+
 namespace wr::compile {
 namespace {
 
@@ -60,6 +62,12 @@ class Includes : public glslang::TShader::Includer {
     return nullptr;
   }
   void releaseInclude(IncludeResult*) override {}
+
+  std::map<std::string, std::string_view> text_by_name() const {
+    std::map<std::string, std::string_view> texts;
+    for (const IncludeResult& file : results_) texts[file.headerName] = {file.headerData, file.headerLength};
+    return texts;
+  }
 
  private:
   IncludeResult* open(const fs::path& path, size_t depth) {
@@ -128,13 +136,17 @@ Result compile_with_glslang(const std::string& path, const std::string& text, La
   spirv_options.disableOptimizer = !is_hlsl;  // HLSL is not legal SPIR-V without it.
   std::vector<uint32_t> words;
   spv::SpvBuildLogger log;
+  std::map<std::string, std::string_view> texts = includes.text_by_name();
+  texts[path] = text;
   if (is_hlsl && options.keeps_names) {
     glslang::SpvOptions plain = spirv_options;
     plain.disableOptimizer = true;
     glslang::GlslangToSpv(*program.getIntermediate(stage), words, &plain);
+    restore_debug_strings(words, texts);
     if (!spvtools::SpirvTools(SPV_ENV_VULKAN_1_3).Validate(words)) words.clear();
   }
   if (words.empty()) glslang::GlslangToSpv(*program.getIntermediate(stage), words, &log, &spirv_options);
+  restore_debug_strings(words, texts);
   result.messages += log.getAllMessages();
   result.spirv.assign(reinterpret_cast<const char*>(words.data()), words.size() * sizeof(uint32_t));
   return result;

@@ -302,6 +302,19 @@ def test_folders_and_globs_give_each_whole_shader_once(tmp_path):
     run("wr-lint", "deep/types.*", "--fail-on", "error", cwd=tmp_path, status=3)
 
 
+@pytest.mark.parametrize("pad", range(4))
+def test_letters_past_ascii_at_any_offset_leave_the_module_valid(tmp_path, pad):
+    include = written(tmp_path, "x" * pad + "größe.glsl",
+                      "void add() { for (int i = 0; i < v[1]; ++i) atomicAdd(v[0], 1); }")
+    path = written(tmp_path, "k.comp", f"""#version 450
+        layout(local_size_x = 64) in;
+        layout(binding = 0) buffer B {{ int v[]; }};
+        #include "{include.name}"
+        void main() {{ add(); }} // {"x" * pad}ü""")
+    [finding] = document("wr-lint", path)["findings"]
+    assert finding["rule"] == "atomic-in-loop" and include.name in json.dumps(finding, ensure_ascii=False)
+
+
 def test_sarif_puts_each_finding_on_its_line(tmp_path):
     text = TWINS["comp"].format(**SIZES)
     path = written(tmp_path, "my shaders/ü.comp", text)
