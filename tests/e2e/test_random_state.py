@@ -1,4 +1,4 @@
-"""Seeded programs that mix binding models and lifetimes, held against their own account, with the instruments on."""
+"""Seeded programs that mix binding models and lifetimes, checked against their own account, with the instruments on."""
 
 import collections
 import json
@@ -37,8 +37,10 @@ def test_each_dispatch_has_the_state_that_it_ran_with(capture, seed, options):
     for item, launch in zip(taken.of_kind("dispatch"), launches, strict=True):
         assert item["pipeline"]["name"] == launch.pipeline
         assert item["duration_ns"] is not None or "batch" in item
-        if item["groups"] is not None or ("--indirect" in options and "batch" not in item):
+        if item["groups"] is not None:
             assert item["groups"] == [launch.groups, 1, 1]
+        elif "--indirect" in options:
+            assert item["unavailable"]["groups"] == "simultaneous_use"
         check_state(taken, item, launch)
     assert not any(taken.summary["losses"].values())
 
