@@ -18,7 +18,7 @@ TEST_CASE("names and source that were packed as signed bytes are restored") {
   };
   const std::vector<uint32_t> right = module(0x632ebcc3, 0x62a9c361, 0x00a9c37a);
   for (std::vector<uint32_t> words : {right, module(0xffffffc3, 0xffffc361, 0xffffc37a)}) {
-  wr::compile::restore_debug_strings(words, {{"ü.c", "aéb\nxyzé"}});
-  CHECK(words == right);
+    wr::compile::restore_debug_strings(words, {{"ü.c", "aéb\nxyzé"}});
+    CHECK(words == right);
   }
 }
